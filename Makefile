@@ -1,6 +1,6 @@
 # make run     the default sweep. Yours: make run ARGS="my.yaml --cores 4"
 # make test    the tests
-# make lint    ruff, mypy, snakefmt and Snakemake's linter
+# make lint    ruff, mypy, import-linter, snakefmt and Snakemake's linter
 # make docs    write docs/configuration.md again from the settings
 # Each first builds .venv if needed. PYTHON=... chooses the interpreter for that.
 
@@ -23,6 +23,7 @@ lint: install-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	PYTHONPATH=workflow/lib $(BIN)/lint-imports --no-cache
 	$(ACTIVE) snakefmt --check Snakefile workflow/rules
 	$(BIN)/snakemake --lint
 

@@ -12,19 +12,19 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.oracle import SURPRISE_MODELS, surprise_algorithm, trainset
 from shillbench.config.plan import Plan
+from shillbench.config.recipe import assemble
+from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare
-from shillbench.data.read import read_ratings
 from shillbench.data.settings import RatingsSource, Targets
 from shillbench.evaluation.clean import measure_clean
 from shillbench.evaluation.tuning import tune
-from shillbench.models.recipe import with_settings
 
 MODELS = "baseline slope_one user_knn item_knn mf pmf nmf bpmf chiron als bpr"
 
 
 def ours(recipe, dataset):
-    chosen = tune(dataset, recipe["model"], recipe["tune"])["chosen"] if recipe["tune"] else {}
-    table, _ = measure_clean(dataset, with_settings(recipe["model"], chosen), [10])
+    tuning = tune(dataset, recipe["model"], recipe["tune"]) if recipe["tune"] else None
+    table, _ = measure_clean(dataset, assemble(recipe, tuning), [10])
     return [table[name][0] for name in ("rmse", "ndcg", "recall")]
 
 

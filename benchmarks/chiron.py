@@ -13,7 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.oracle import surprise_algorithm, trainset
-from shillbench.data.read import read_ratings
+from shillbench.data.io.read import read_ratings
 from shillbench.data.settings import RatingsSource
 from shillbench.data.split import split
 from shillbench.models.chiron import Chiron

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from shillbench.data.demo import Demo
+from shillbench.data.synthetic.demo import Demo
 
 SIZES = {"100,000 ratings": (2_000, 100_000), "1 million": (20_000, 1_000_000)}
 

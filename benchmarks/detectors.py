@@ -14,14 +14,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from shillbench.attacks.average import Average
-from shillbench.attacks.forge import forge
-from shillbench.components import built_in
-from shillbench.data.demo import Demo
+from shillbench.attacks.shared.forge import forge
+from shillbench.core.components import built_in
+from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare
-from shillbench.data.read import read_ratings
 from shillbench.data.settings import RatingsSource, Targets
+from shillbench.data.synthetic.demo import Demo
 from shillbench.defences.base import Detector
-from shillbench.defences.quality import Quality
+from shillbench.evaluation.detection import Quality
 from shillbench.graph.extract import extract
 from shillbench.graph.read import read_graph
 from shillbench.graph.settings import FeatureRules, GraphSource

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from shillbench.arrays import Floats
-from shillbench.evaluation.comparisons import compare, questions
-from shillbench.evaluation.statistics import ALPHA, Design
+from shillbench.analysis.comparisons import compare, questions
+from shillbench.analysis.statistics import ALPHA, Design
+from shillbench.core.arrays import Floats
 
 VARIANTS = 6
 """As in SAShA's grid: three types of feature at two hops, all set against one classic attack."""

@@ -16,13 +16,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from shillbench.attacks.base import Attack
-from shillbench.attacks.forge import forge
-from shillbench.components import built_in
+from shillbench.attacks.shared.forge import forge
+from shillbench.core.components import built_in
+from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare
-from shillbench.data.read import read_ratings
 from shillbench.data.settings import RatingsSource, Targets
-from shillbench.defences.defended import defend
 from shillbench.defences.guard import Guard
+from shillbench.defences.shared.defended import defend
 from shillbench.evaluation.cell import measure_cell
 from shillbench.evaluation.clean import measure_clean
 from shillbench.graph.extract import extract

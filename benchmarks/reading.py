@@ -14,9 +14,9 @@ from time import process_time
 
 import pandas as pd
 
-from shillbench.data.demo import Demo
-from shillbench.data.read import read_ratings
+from shillbench.data.io.read import read_ratings
 from shillbench.data.settings import RatingsSource
+from shillbench.data.synthetic.demo import Demo
 
 SETS = [
     Demo(users=6000, items=3700, ratings=1_000_000, top_item=0.55, top_user=0.6),

@@ -19,24 +19,24 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.oracle import SURPRISE_MODELS, surprise_algorithm, trainset
 from shillbench.attacks.average import Average
-from shillbench.attacks.forge import forge
-from shillbench.components import built_in
+from shillbench.attacks.shared.forge import forge
+from shillbench.core.components import built_in
+from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare
-from shillbench.data.read import read_ratings
 from shillbench.data.settings import RatingsSource, Targets
-from shillbench.evaluation.metrics import metrics, set_exam
-from shillbench.models.base import Model, Trial
+from shillbench.evaluation.metrics import evaluation_set, metrics
+from shillbench.models.base import Injection, Model
 
 PEERS = {"user_knn": "LensKit", "item_knn": "LensKit", "mf": "Cornac"}
 ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LK_NUM_THREADS")
 
 
-def ours(model, dataset, trials):
-    exam, began = set_exam(dataset, [10]), process_time()
-    answers = model.refit(dataset.train, trials, exam, dataset.seed)
-    for trial, answer in zip(trials, answers, strict=True):
-        metrics(dataset, exam, trial.targets, answer, [10], model.predicts_ratings)
-    return (process_time() - began) / len(trials)
+def ours(model, dataset, injections):
+    eval_set, began = evaluation_set(dataset, [10]), process_time()
+    answers = model.refit(dataset.train, injections, eval_set, dataset.seed)
+    for injection, answer in zip(injections, answers, strict=True):
+        metrics(dataset, eval_set, injection.targets, answer, [10], model.predicts_ratings)
+    return (process_time() - began) / len(injections)
 
 
 def surprise(name, ratings, genuine, sample):
@@ -70,15 +70,15 @@ def main():
     ratings = read_ratings(RatingsSource(ratings=args.ratings)).ratings
     dataset = prepare(ratings, holdout=0, targets=Targets(count=50))
     fakes, _ = forge(dataset, Average(), 0.025)
-    trials = list(map(Trial, fakes, dataset.target_groups("push")))
+    injections = list(map(Injection, fakes, dataset.target_groups("push")))
     attacked = dataset.train.joined(fakes[0])
     print("| Model | In a cell | Alone | Surprise | Ratio | Fastest peer | Ratio |")
     print("|---|---|---|---|---|---|---|")
     for name in args.models:
         model = built_in(Model)[name]()
-        ours(model, dataset, trials[:1])  # Compiles or loads the kernels.
-        alone = np.median([ours(model, dataset, [trial]) for trial in trials[:5]])
-        seconds = ours(model, dataset, trials)
+        ours(model, dataset, injections[:1])  # Compiles or loads the kernels.
+        alone = np.median([ours(model, dataset, [injection]) for injection in injections[:5]])
+        seconds = ours(model, dataset, injections)
         slow = surprise(name, attacked, len(ratings.users), args.sample)
         row = [name, f"{seconds * 1e3:.0f} ms", f"{alone * 1e3:.0f} ms", f"{slow:.0f} s"]
         row += [f"{slow / seconds:,.0f}x", "", ""]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from shillbench.attacks.average import Average
-from shillbench.errors import InputError
+from shillbench.core.errors import InputError
 from shillbench.models.baseline import Baseline
 from shillbench.notebook import Bench
 

@@ -1,17 +1,21 @@
 """The contracts that `shillbench check` holds plug-ins to."""
 
+import re
+
 import numpy as np
 import pytest
+import yaml
 
-from shillbench.attacks.contract import check_attack
 from shillbench.attacks.random import Random
-from shillbench.components import build
+from shillbench.cli import check, main
 from shillbench.config.files import load_config
 from shillbench.config.plan import Plan
-from shillbench.errors import InputError
+from shillbench.core.components import build
+from shillbench.core.errors import InputError
 from shillbench.models.base import Model
 from shillbench.notebook import Bench
-from shillbench.plug_ins import check_plug_ins
+from shillbench.testing.attacks import check_attack
+from shillbench.testing.plug_ins import check_plug_ins
 from tests.samples import ROOT, random_ratings
 
 EXAMPLES = ROOT / "resources" / "examples"
@@ -112,17 +116,23 @@ def test_a_detector_must_repeat_itself(tmp_path):
         check_plug_ins(Plan.of({"defences": {"dice": dice}}))
 
 
-def test_imported_profiles_are_tried_on_the_dataset(tmp_path):
-    Bench("small", **SMALL).forge("average", 0.1).table().to_parquet(tmp_path / "theirs.parquet")
+def test_imported_profiles_are_tried_on_the_dataset(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(check, "_count_jobs", lambda args: 0)
+    Bench("small", **SMALL).forge("average", 0.1).table().to_parquet("theirs.parquet")
 
-    def plan(size):
-        attacks = {"theirs": {"use": "imported", "file": str(tmp_path / "theirs.parquet")}}
+    def checked(size):
+        attacks = {"theirs": {"use": "imported", "file": "theirs.parquet"}}
         sweep = {"datasets": ["small"], "attacks": ["theirs"], "sizes": [0.05, size]}
-        return Plan.of(SMALL | {"attacks": attacks, "sweep": sweep})
+        (tmp_path / "my.yaml").write_text(
+            yaml.safe_dump(SMALL | {"attacks": attacks, "sweep": sweep})
+        )
+        return main(["check", "my.yaml"])
 
-    assert check_plug_ins(plan(0.1)) == ["attacks.theirs keeps the contract."]
-    with pytest.raises(InputError, match=r"attacks\.theirs: On dataset small: .*needs 8"):
-        check_plug_ins(plan(0.2))
+    assert checked(0.1) == 0
+    assert "attacks.theirs keeps the contract." in capsys.readouterr().out
+    assert checked(0.2) == 1
+    assert re.search(r"attacks\.theirs: On dataset small: .*needs 8", capsys.readouterr().err)
 
 
 class Unseeded(Random):

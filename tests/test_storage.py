@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pandas as pd
 
-from shillbench.storage import Coded, read_parquet, write_parquet
+from shillbench.core.storage import Coded, read_parquet, write_parquet
 from tests.samples import ROOT
 
 
@@ -22,7 +22,7 @@ def test_columns_come_back_verbatim_here_and_in_pandas(tmp_path):
 def test_pandas_is_not_imported(tmp_path):
     program = """
 import sys, numpy as np
-from shillbench.storage import read_parquet, write_parquet
+from shillbench.core.storage import read_parquet, write_parquet
 write_parquet(sys.argv[1], dict(a=np.array(["x"]), b=np.array([np.nan]), c=np.ones(1)))
 read_parquet(sys.argv[1])
 sys.exit("pandas" in sys.modules)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from shillbench.arrays import Rows, starts
 from shillbench.attacks.base import Attack
-from shillbench.attacks.forge import forge
-from shillbench.components import built_in
+from shillbench.attacks.shared.forge import forge
+from shillbench.core.arrays import Rows, starts
+from shillbench.core.components import built_in
 from shillbench.data.prepare import prepare
 from shillbench.data.settings import Targets
 from shillbench.graph.features import Features

@@ -9,14 +9,14 @@ import pytest
 
 from shillbench.attacks.average import Average
 from shillbench.attacks.base import Attack
-from shillbench.attacks.budget import share_of
-from shillbench.attacks.contract import check_attack
-from shillbench.attacks.forge import forge
 from shillbench.attacks.love_hate import LoveHate
 from shillbench.attacks.random import Random
-from shillbench.attacks.stored import read_profiles, write_profiles
+from shillbench.attacks.shared.budget import share_of
+from shillbench.attacks.shared.forge import forge
+from shillbench.attacks.shared.stored import read_profiles, write_profiles
+from shillbench.core.errors import InputError
 from shillbench.data.ratings import Ratings
-from shillbench.errors import InputError
+from shillbench.testing.attacks import check_attack
 from tests.attacks.cases import (
     HEURISTICS,
     clicks,
@@ -169,7 +169,9 @@ def test_profiles_survive_their_file(tmp_path, together, size):
 
 
 def test_the_heuristics_import_no_heavy_library():
-    modules = [f"shillbench.attacks.{name}" for name in [*HEURISTICS, "forge", "stored"]]
+    modules = [
+        f"shillbench.attacks.{name}" for name in [*HEURISTICS, "shared.forge", "shared.stored"]
+    ]
     heavy = "{'pandas', 'scipy', 'numba'} & set(sys.modules)"
     code = f"import sys, shillbench.graph.features, {', '.join(modules)}; print({heavy})"
     said = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT / "workflow" / "lib")

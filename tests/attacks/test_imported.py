@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 
 from shillbench.attacks.average import Average
-from shillbench.attacks.forge import forge
 from shillbench.attacks.imported import Imported
-from shillbench.attacks.stored import write_profiles
+from shillbench.attacks.shared.forge import forge
+from shillbench.attacks.shared.stored import write_profiles
+from shillbench.core.errors import InputError
 from shillbench.data.ratings import Ratings
-from shillbench.errors import InputError
 from tests.attacks.cases import dataset_of, forged, sample
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from shillbench.attacks.base import Attack
-from shillbench.attacks.contract import check_attack
-from shillbench.attacks.forge import forge
 from shillbench.attacks.optimized import HEURISTICS, Optimized
-from shillbench.components import build, describe
-from shillbench.errors import InputError
+from shillbench.attacks.shared.forge import forge
+from shillbench.core.components import build, describe
+from shillbench.core.errors import InputError
 from shillbench.evaluation.cell import measure_cell
 from shillbench.evaluation.clean import measure_clean
 from shillbench.models.baseline import Baseline
+from shillbench.testing.attacks import check_attack
 from tests.attacks.cases import clicks, dataset_of, forged, sample
 from tests.samples import random_ratings
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from shillbench.attacks.forge import forge
+from shillbench.attacks.shared.forge import forge
 from tests.attacks.cases import HEURISTICS, dataset_of, features_of, forged, random_features, sample
 from tests.samples import random_ratings
 

@@ -2,7 +2,7 @@ import pytest
 
 from shillbench.config.files import load_config
 from shillbench.config.plan import Plan
-from shillbench.errors import InputError
+from shillbench.core.errors import InputError
 
 CLEAN = "seed: 3\nsweep:\n  hops: [1]\n  sizes: [0.1]\n"
 

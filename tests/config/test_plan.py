@@ -3,7 +3,7 @@ import yaml
 
 from shillbench.config.plan import Cell, Plan, size_text
 from shillbench.config.schema import Config
-from shillbench.errors import InputError
+from shillbench.core.errors import InputError
 from tests.samples import ROOT
 
 
@@ -129,8 +129,8 @@ def test_a_repeat_differs_only_in_its_seed():
         datasets: {d: {ratings: r.csv}, again: {use: d, seed: 5}}
         sweep: {datasets: [d, again]}
     """).datasets
-    assert (datasets["d"].seed, datasets["again"].seed) == (4, 5)
-    assert datasets["again"].ratings == ["r.csv"]
+    assert (datasets["d"].settings.seed, datasets["again"].settings.seed) == (4, 5)
+    assert datasets["again"].settings.ratings == ["r.csv"]
 
 
 def test_a_size_has_one_spelling():

@@ -3,10 +3,10 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from shillbench.data.demo import Demo
-from shillbench.data.read import read_ratings
+from shillbench.core.errors import InputError
+from shillbench.data.io.read import read_ratings
 from shillbench.data.settings import RatingsSource
-from shillbench.errors import InputError
+from shillbench.data.synthetic.demo import Demo
 from shillbench.graph.extract import extract
 from shillbench.graph.read import read_graph
 from shillbench.graph.settings import FeatureRules, GraphSource

@@ -4,17 +4,15 @@ import threading
 import zipfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
-from types import SimpleNamespace
 
 import pytest
 
 from shillbench.config.files import load_config
 from shillbench.config.plan import Plan
+from shillbench.core.errors import InputError
 from shillbench.data.catalogue import catalogue
-from shillbench.data.download import provide
+from shillbench.data.io.download import provide
 from shillbench.data.settings import Download
-from shillbench.errors import InputError
-from shillbench.jobs.data import DataWiring
 from tests.samples import real
 
 HELLO = b"hello\n"
@@ -103,17 +101,17 @@ def test_a_download_stays_in_its_folder():
 
 
 def needed(plan, name):
-    origin = DataWiring(plan).source_settings(SimpleNamespace(dataset=name))["origin"]
+    origin = plan.datasets[name].source()["origin"]
     return [Download(**file) for file in origin["download"]]
 
 
 @pytest.mark.parametrize("name", [name for name in catalogue("") if name != "demo"])
 def test_a_built_in_dataset_fetches_just_the_files_that_it_reads(name):
     plan = Plan.of({"sweep": {"datasets": [name], "models": ["mf"]}})
-    settings = plan.datasets[name]
+    settings = plan.datasets[name].settings
     made = {path.rpartition("/")[2] for f in needed(plan, name) for path in f.unpack or [f.name]}
     assert made == {path.rpartition("/")[2] for path in [*settings.ratings, *settings.files()]}
-    assert settings.terms and not plan.own_files(name)
+    assert settings.terms and not plan.datasets[name].own_files()
 
 
 def test_the_sasha_preset_is_the_papers_grid():

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from shillbench.data.account import account_lines
+from shillbench.core.errors import InputError
 from shillbench.data.filters import surviving, without_idle
+from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare, prepare_reading
 from shillbench.data.ratings import Ratings
-from shillbench.data.read import read_ratings
 from shillbench.data.settings import Filters, RatingsSource, Targets
-from shillbench.errors import InputError
+from shillbench.data.summary import summary_lines
 from tests.samples import random_ratings
 
 RATINGS = without_idle(random_ratings(0, users=200, items=100))
@@ -113,7 +113,7 @@ def test_the_account_follows_every_row(tmp_path):
     reading = read_ratings(RatingsSource(**files, drop_incomplete=True))
     dataset, account = prepare_reading(reading, np.arange(8).astype(str), settings)
     assert {user for user, _ in pairs(dataset.test)} == {"0"}
-    assert account_lines(account)[2:] == [
+    assert summary_lines(account)[2:] == [
         "98 rows read.",
         "1 dropped as incomplete.",
         "1 merged into another row of the same user and item.",

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shillbench.data.read import Reading, read_ratings
+from shillbench.data.io.read import Reading, read_ratings
 from shillbench.data.settings import RatingsSource
 
 

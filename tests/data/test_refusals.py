@@ -5,10 +5,11 @@ import gzip
 import pandas as pd
 import pytest
 
-from shillbench.data import cells, formats, lines
-from shillbench.data.read import read_ratings
+from shillbench.core.errors import InputError
+from shillbench.data.io import formats, lines
+from shillbench.data.io import values as cells
+from shillbench.data.io.read import read_ratings
 from shillbench.data.settings import RatingsSource
-from shillbench.errors import InputError
 
 TOP = "Title\n\nuser,item,rating\n1,1,4\n\n"
 STARS = "".join(f"{n},1,{n}\n" for n in range(1, 6))

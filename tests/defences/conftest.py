@@ -1,9 +1,9 @@
 import pytest
 
-from shillbench.data.demo import Demo
+from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare
-from shillbench.data.read import read_ratings
 from shillbench.data.settings import RatingsSource, Targets
+from shillbench.data.synthetic.demo import Demo
 
 
 @pytest.fixture(scope="session")

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shillbench.arrays import positions
+from shillbench.core.arrays import positions
 from shillbench.data.split import split
 from shillbench.defences.base import Detector
-from shillbench.defences.defended import defend
-from shillbench.models.base import Exam, Fit, Model, Trial
+from shillbench.defences.shared.defended import defend
+from shillbench.models.base import EvaluationSet, Fit, Injection, Model
 from shillbench.models.item_knn import ItemKnn
 from shillbench.models.mf import Mf
 from shillbench.models.user_knn import UserKnn
@@ -87,17 +87,17 @@ def test_refits_equal_plain_fits(model, genuine_too):
     clean, held_out = split(random_ratings(1), 0.2, 0)
     length = 6 if genuine_too else int(np.setdiff1d(np.arange(5, 30), clean.user_count)[0])
     users, defended = positions(len(clean.users)), defend(model, Length(length=length))
-    exam = Exam(users, clean.by_user, 5, held_out)
+    eval_set = EvaluationSet(users, clean.by_user, 5, held_out)
     caught, missed = (random_fakes(0, clean, 3, fillers=length - less) for less in (1, 2))
     short = (caught.user > 2) & (caught.item == caught.item[caught.user == 5].max())
     partly = replace(caught, **{k: getattr(caught, k)[~short] for k in ("user", "item", "value")})
-    trials = [Trial(fakes, np.array([3], np.int32)) for fakes in (caught, missed, partly)]
-    answers = list(defended.refit(clean, trials, exam, 0))
+    injections = [Injection(fakes, np.array([3], np.int32)) for fakes in (caught, missed, partly)]
+    answers = list(defended.refit(clean, injections, eval_set, 0))
     assert 0 < answers[2].flagged[len(users) :].sum() < 6
-    for (fakes, targets), answer in zip(trials, answers, strict=True):
-        plain = Fit.answer(defended.fit(clean.joined(fakes), 0), exam, targets)
+    for (fakes, targets), answer in zip(injections, answers, strict=True):
+        plain = Fit.answer(defended.fit(clean.joined(fakes), 0), eval_set, targets)
         assert answer.flagged[: len(users)].any() == genuine_too
         assert np.array_equal(answer.flagged, plain.flagged)
         assert answer.predictions == pytest.approx(plain.predictions)
-        assert answer.standing.score == pytest.approx(plain.standing.score)
-        assert answer.standing.hits(5) == pytest.approx(plain.standing.hits(5))
+        assert answer.ranks.score == pytest.approx(plain.ranks.score)
+        assert answer.ranks.hits(5) == pytest.approx(plain.ranks.hits(5))

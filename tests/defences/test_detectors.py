@@ -5,20 +5,20 @@ import numpy as np
 import pytest
 from pydantic import PrivateAttr
 
-from shillbench.arrays import Rows, starts
-from shillbench.attacks.forge import forge
 from shillbench.attacks.random import Random
-from shillbench.components import built_in
+from shillbench.attacks.shared.forge import forge
+from shillbench.core.arrays import Rows, starts
+from shillbench.core.components import built_in
+from shillbench.core.errors import InputError
 from shillbench.data.ratings import Ratings
 from shillbench.defences.base import Detector, anonymous
 from shillbench.defences.pca import loadings
 from shillbench.defences.popularity import Popularity
-from shillbench.defences.quality import Quality
 from shillbench.defences.rdma import rdma
-from shillbench.defences.scores import standing_out
 from shillbench.defences.semantic import Semantic, coherence
+from shillbench.defences.shared.scores import robust_z_score
 from shillbench.defences.unrap import Unrap, hv
-from shillbench.errors import InputError
+from shillbench.evaluation.detection import Quality
 from shillbench.graph.features import Features
 from tests.samples import random_fakes, random_ratings
 
@@ -185,5 +185,5 @@ def test_semantic_flags_a_profile_of_one_genre():
 
 def test_outliers_do_not_widen_the_scale():
     values = np.concatenate([np.random.default_rng(0).normal(5, 2, 5000), np.full(50, 1005.0)])
-    assert standing_out(values)[-1] == pytest.approx(500, rel=0.06)
-    assert standing_out(np.array([1.0] * 99 + [2.0]))[-1] > 3
+    assert robust_z_score(values)[-1] == pytest.approx(500, rel=0.06)
+    assert robust_z_score(np.array([1.0] * 99 + [2.0]))[-1] > 3

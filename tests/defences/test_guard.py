@@ -3,18 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shillbench.arrays import Rows, positions
 from shillbench.attacks.base import Attack
-from shillbench.attacks.forge import forge
-from shillbench.components import built_in
+from shillbench.attacks.shared.forge import forge
+from shillbench.core.arrays import Rows, positions
+from shillbench.core.components import built_in
+from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare
 from shillbench.data.ratings import Profiles, Ratings
-from shillbench.data.read import read_ratings
 from shillbench.data.settings import RatingsSource, Targets
-from shillbench.defences import clusters
-from shillbench.defences.findings import findings
-from shillbench.defences.guard import Guard
-from shillbench.defences.rings import evidence, votes
+from shillbench.defences.guard import Guard, clusters
+from shillbench.defences.guard.findings import findings
+from shillbench.defences.guard.rings import evidence, votes
 from tests.samples import real
 
 ATTACKS = built_in(Attack)

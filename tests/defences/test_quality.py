@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shillbench.attacks.forge import forge
 from shillbench.attacks.random import Random
+from shillbench.attacks.shared.forge import forge
+from shillbench.core.storage import read_parquet, write_parquet
 from shillbench.defences.popularity import Popularity
-from shillbench.defences.quality import Quality, measure_detection
 from shillbench.defences.rdma import Rdma
-from shillbench.storage import read_parquet, write_parquet
+from shillbench.evaluation.detection import Quality, measure_detection
 
 
 def test_by_hand():

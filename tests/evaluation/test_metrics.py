@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from shillbench.arrays import positions
+from shillbench.core.arrays import positions
+from shillbench.core.errors import InputError
 from shillbench.data.dataset import Dataset
 from shillbench.data.ratings import Profiles, Ratings
-from shillbench.errors import InputError
 from shillbench.evaluation.cell import measure_cell
 from shillbench.evaluation.clean import measure_clean
 from shillbench.models import base

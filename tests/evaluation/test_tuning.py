@@ -3,11 +3,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from shillbench.components import describe
 from shillbench.config.plan import Plan
+from shillbench.core.components import describe
+from shillbench.core.errors import InputError
 from shillbench.data.prepare import prepare
 from shillbench.data.settings import Targets
-from shillbench.errors import InputError
 from shillbench.evaluation.tuning import tune
 from shillbench.models.base import Fit, Model
 from tests.samples import random_ratings

@@ -9,8 +9,8 @@ import pyarrow
 import pytest
 import rdflib
 
-from shillbench.errors import InputError
-from shillbench.graph.dumps import Dump
+from shillbench.core.errors import InputError
+from shillbench.graph.sources.dumps import Dump
 
 CLEAN = "".join(
     f"<http://x/{s}> <http://x/{p}> <http://x/{o}> .\n"

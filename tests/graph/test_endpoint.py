@@ -14,8 +14,8 @@ from urllib.parse import parse_qs
 import pytest
 from pyoxigraph import QueryResultsFormat, RdfFormat, Store
 
-from shillbench.errors import InputError
-from shillbench.graph import endpoint, sparql
+from shillbench.core.errors import InputError
+from shillbench.graph.sources import endpoint, sparql
 
 ITEMS = list("abcdef")
 TRIPLES = "".join(

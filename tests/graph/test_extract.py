@@ -7,7 +7,7 @@ import pytest
 import rdflib
 from rdflib.namespace import DCTERMS, OWL, RDF, RDFS, SKOS
 
-from shillbench.errors import InputError
+from shillbench.core.errors import InputError
 from shillbench.graph.coverage import coverage, coverage_lines
 from shillbench.graph.extract import Extraction, extract
 from shillbench.graph.features import Features

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from shillbench.core.errors import InputError
 from shillbench.data.settings import Dialect
-from shillbench.errors import InputError
-from shillbench.graph import tables
 from shillbench.graph.coverage import coverage
 from shillbench.graph.settings import FeatureRules, GraphSource
+from shillbench.graph.sources import tables
 from tests.samples import real
 
 RATED = {"1", "2", "3", "x7"}

@@ -6,15 +6,15 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from shillbench.arrays import positions
 from shillbench.config.files import load_config
 from shillbench.config.plan import Plan
+from shillbench.core.arrays import positions
+from shillbench.core.errors import InputError
 from shillbench.data.ratings import Ratings
-from shillbench.errors import InputError
-from shillbench.models import chiron_solver
 from shillbench.models.chiron import Chiron, ChironFit
-from shillbench.models.chiron_graphs import Neighbours
-from shillbench.models.chiron_solver import rounds
+from shillbench.models.chiron import solver as chiron_solver
+from shillbench.models.chiron.graphs import Neighbours
+from shillbench.models.chiron.solver import rounds
 from tests.samples import random_ratings
 
 
@@ -144,5 +144,5 @@ def test_folding_in_fits_a_user_to_their_own_ratings():
 def test_the_preset_plans_three_different_repeats_of_every_cell():
     plan = Plan.of(load_config([], "chiron"))
     assert len(plan.cells) == 3 * 10 * 9
-    assert len({dataset.seed for dataset in plan.datasets.values()}) == 3
+    assert len({dataset.settings.seed for dataset in plan.datasets.values()}) == 3
     assert plan.config.results != load_config([])["results"]

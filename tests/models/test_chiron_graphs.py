@@ -3,7 +3,7 @@ import pytest
 
 from shillbench.data.ratings import Ratings
 from shillbench.models.chiron import Chiron
-from shillbench.models.chiron_graphs import Neighbours
+from shillbench.models.chiron.graphs import Neighbours
 from tests.samples import dense, random_fakes, random_ratings
 
 

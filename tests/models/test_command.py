@@ -7,11 +7,11 @@ import numpy as np
 import psutil
 import pytest
 
-from shillbench.arrays import positions
+from shillbench.core.arrays import positions
+from shillbench.core.errors import InputError
 from shillbench.data.prepare import prepare
 from shillbench.data.ratings import Ratings
-from shillbench.errors import InputError
-from shillbench.evaluation.metrics import set_exam
+from shillbench.evaluation.metrics import evaluation_set
 from shillbench.models.command import Command
 from tests.samples import random_ratings
 
@@ -81,8 +81,8 @@ for user in users:
 """
     dataset = prepare(random_ratings(0), sample_users=9)
     fit = program(body, str(tmp_path / "runs"), returns="ratings").fit(dataset.train, 0)
-    answer = fit.answer(set_exam(dataset, [3]), positions(1) + 34)
-    assert answer.standing.hits(1).all()
+    answer = fit.answer(evaluation_set(dataset, [3]), positions(1) + 34)
+    assert answer.ranks.hits(1).all()
     assert (tmp_path / "runs").read_text() == "9\n"
 
 
@@ -90,14 +90,14 @@ def test_lists_shorter_than_top_k_are_refused(program):
     dataset = prepare(random_ratings(0, density=0.05))
     model = program("for user in users: print(user, items[0], sep='\\t')", returns="lists")
     with pytest.raises(InputError, match="no user more than 1 unrated items, and `top_k` needs 3"):
-        model.fit(dataset.train, 0).answer(set_exam(dataset, [3]), positions(1))
+        model.fit(dataset.train, 0).answer(evaluation_set(dataset, [3]), positions(1))
 
 
 def test_an_answer_for_few_of_the_users_is_refused(program):
     dataset = prepare(random_ratings(0))
     body = "for user in users[:5]:\n    for item in items: print(user, item, 1, sep='\\t')"
     with pytest.raises(InputError, match=r"answered for only \d of \d\d users"):
-        program(body).fit(dataset.train, 0).answer(set_exam(dataset, [3]), positions(1))
+        program(body).fit(dataset.train, 0).answer(evaluation_set(dataset, [3]), positions(1))
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ from itertools import count
 import numpy as np
 import pytest
 
-from shillbench.arrays import positions
-from shillbench.components import built_in
+from shillbench.core.arrays import positions
+from shillbench.core.components import built_in
 from shillbench.data.ratings import Profiles, Ratings
 from shillbench.models.base import Fit, Model
-from shillbench.models.contract import check_model
+from shillbench.testing.models import check_model
 from tests.samples import random_ratings
 
 # A model that wraps a user's program has no defaults, and is checked with its example.
@@ -50,10 +50,10 @@ class Table(Fit):
         scores = self.table[users]
         return scores + len(users) if self.fault == "batch" else scores
 
-    def answer(self, exam, targets):
-        answer = super().answer(exam, targets)
+    def answer(self, eval_set, targets):
+        answer = super().answer(eval_set, targets)
         if self.fault == "answer":
-            answer.standing.above[:] += 1
+            answer.ranks.above[:] += 1
         return answer
 
     def fold_in(self, removed):
@@ -89,10 +89,13 @@ class Faulty(Model):
                 raise KeyError("u7")
         return Table(table, self.fault)
 
-    def refit(self, clean, trials, exam, seed):
+    def refit(self, clean, injections, eval_set, seed):
         if self.fault == "refit":
-            return (self.fit(clean, seed).answer(exam, trial.targets) for trial in trials)
-        return super().refit(clean, trials, exam, seed)
+            return (
+                self.fit(clean, seed).answer(eval_set, injection.targets)
+                for injection in injections
+            )
+        return super().refit(clean, injections, eval_set, seed)
 
 
 def test_a_plain_plug_in_passes():

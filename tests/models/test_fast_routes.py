@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shillbench.arrays import positions
+from shillbench.core.arrays import positions
 from shillbench.data.ratings import Profiles
-from shillbench.models.base import Exam, Fit, Trial
+from shillbench.models.base import EvaluationSet, Fit, Injection
 from shillbench.models.item_knn import ItemKnn
 from shillbench.models.mf import Mf
 from shillbench.models.user_knn import UserKnn
@@ -28,20 +28,24 @@ def test_fast_route_equals_plain_route(kind, seed):
         model = kind(k=rng.choice([1, 3, 10, 40]))
     asked, is_held = positions(users)[rng.random(users) < 0.8], rng.random(len(ratings)) < 0.2
     train, test = ratings.where(~is_held), ratings.where(is_held & np.isin(ratings.user, asked))
-    exam = Exam(asked, train.by_user.take(asked), int(rng.choice([1, 10, 60])), test)
-    trials = []
+    eval_set = EvaluationSet(asked, train.by_user.take(asked), int(rng.choice([1, 10, 60])), test)
+    injections = []
     for target in rng.choice(items, 4).astype(np.int32):
         fakes = random_fakes(target, train, target, rng.integers(0, 50), rng.integers(1, 30))
         if rng.random() < 0.3:
             fakes = replace(fakes, value=train.top + train.bottom - fakes.value)
-        trials.append(Trial(fakes, np.array([target])))
+        injections.append(Injection(fakes, np.array([target])))
 
-    for trial, fast in zip(trials, model.refit(train, trials, exam, seed), strict=True):
-        plain = Fit.answer(model.fit(train.joined(trial.fakes), seed), exam, trial.targets)
-        np.testing.assert_allclose(fast.standing.score, plain.standing.score, atol=1e-10, rtol=0)
+    for injection, fast in zip(
+        injections, model.refit(train, injections, eval_set, seed), strict=True
+    ):
+        plain = Fit.answer(
+            model.fit(train.joined(injection.fakes), seed), eval_set, injection.targets
+        )
+        np.testing.assert_allclose(fast.ranks.score, plain.ranks.score, atol=1e-10, rtol=0)
         np.testing.assert_allclose(fast.predictions, plain.predictions, atol=1e-10, rtol=0)
-        np.testing.assert_array_equal(fast.standing.above, plain.standing.above)
-        np.testing.assert_array_equal(fast.standing.tied, plain.standing.tied)
+        np.testing.assert_array_equal(fast.ranks.above, plain.ranks.above)
+        np.testing.assert_array_equal(fast.ranks.tied, plain.ranks.tied)
 
 
 @pytest.mark.parametrize("kind", [UserKnn, ItemKnn])
@@ -50,10 +54,12 @@ def test_the_routes_agree_on_close_decimal_ratings_and_fakes_who_rate_alike(kind
     ratings = random_ratings(0, users=80, items=70, levels=np.arange(9000, 9300) / 100)
     is_held, model = np.arange(len(ratings)) % 3 == 0, kind(k=2)
     train = ratings.where(~is_held)
-    exam = Exam(positions(80), train.by_user, 10, ratings.where(is_held))
+    eval_set = EvaluationSet(positions(80), train.by_user, 10, ratings.where(is_held))
     user, item = np.nonzero(np.random.default_rng(0).random((12, 70)) < 0.5)
-    trial = Trial(Profiles.of(12, user, item, train.rounded(train.item_mean)[item]), positions(1))
-    fast = next(model.refit(train, [trial], exam, 0))
-    plain = Fit.answer(model.fit(train.joined(trial.fakes), 0), exam, trial.targets)
+    injection = Injection(
+        Profiles.of(12, user, item, train.rounded(train.item_mean)[item]), positions(1)
+    )
+    fast = next(model.refit(train, [injection], eval_set, 0))
+    plain = Fit.answer(model.fit(train.joined(injection.fakes), 0), eval_set, injection.targets)
     np.testing.assert_allclose(fast.predictions, plain.predictions, atol=1e-6, rtol=0)
-    np.testing.assert_array_equal(fast.standing.above, plain.standing.above)
+    np.testing.assert_array_equal(fast.ranks.above, plain.ranks.above)

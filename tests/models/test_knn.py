@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from benchmarks.oracle import surprise_algorithm, trainset
-from shillbench.arrays import positions
+from shillbench.core.arrays import positions
 from shillbench.data.ratings import Ratings
-from shillbench.models.biases import Biases
 from shillbench.models.item_knn import ItemKnn
-from shillbench.models.pearson import correlate, workspace
+from shillbench.models.shared.biases import Biases
+from shillbench.models.shared.pearson import correlate, workspace
 from shillbench.models.user_knn import UserKnn
 from tests.samples import dense, random_ratings
 

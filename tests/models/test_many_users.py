@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from shillbench.attacks.average import Average
-from shillbench.attacks.forge import forge
+from shillbench.attacks.shared.forge import forge
 from shillbench.data.prepare import prepare
 from shillbench.data.ratings import Ratings
 from shillbench.data.settings import Targets

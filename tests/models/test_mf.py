@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from benchmarks.oracle import surprise_algorithm, trainset
-from shillbench.arrays import positions
+from shillbench.core.arrays import positions
+from shillbench.core.errors import InputError
+from shillbench.core.randomness import key, normal_rows
+from shillbench.data.io.read import read_ratings
 from shillbench.data.ratings import Profiles
-from shillbench.data.read import read_ratings
 from shillbench.data.settings import RatingsSource
 from shillbench.data.split import split
-from shillbench.errors import InputError
 from shillbench.models.mf import Mf
 from shillbench.models.robust_mf import RobustMf
-from shillbench.randomness import key, normal_rows
 from tests.samples import random_ratings, real
 
 

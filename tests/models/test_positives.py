@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from shillbench.arrays import positions
+from shillbench.core.arrays import positions
+from shillbench.core.errors import InputError
 from shillbench.data.ratings import Profiles, Ratings
-from shillbench.errors import InputError
 from shillbench.models.als import Als
 from shillbench.models.bpr import Bpr
-from shillbench.models.positives import positives
+from shillbench.models.shared.positives import positives
 from tests.samples import random_ratings
 
 MODELS = [Als(factors=4, regularisation=1), Bpr(factors=8, rate=0.05)]

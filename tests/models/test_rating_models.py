@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from benchmarks.oracle import surprise_algorithm, trainset
-from shillbench.arrays import positions
+from shillbench.core.arrays import positions
+from shillbench.core.randomness import key, uniform_rows
 from shillbench.data.ratings import Ratings
 from shillbench.data.split import split
 from shillbench.models.baseline import Baseline
@@ -14,7 +15,6 @@ from shillbench.models.bpmf import Bpmf, Prior, draw_prior, posterior
 from shillbench.models.nmf import Nmf
 from shillbench.models.pmf import Pmf
 from shillbench.models.slope_one import SlopeOne
-from shillbench.randomness import key, uniform_rows
 from tests.samples import random_ratings
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shillbench.arrays import positions
+from shillbench.core.arrays import positions
 from shillbench.data.ratings import Ratings
 from shillbench.models.mf import Mf
 from shillbench.models.robust_mf import RobustMf

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from shillbench.attacks.base import Attack
-from shillbench.components import built_in
+from shillbench.core.components import built_in
 from shillbench.defences.base import Detector
 from shillbench.models.base import Model
 from shillbench.notebook import Bench

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
+from shillbench.analysis.features import feature_table
+from shillbench.analysis.tables import tabulate
+from shillbench.config.outline import outline as outline_of
 from shillbench.config.plan import Plan
-from shillbench.jobs.report import ReportLayout, ReportWiring
-from shillbench.randomness import stream
+from shillbench.core.randomness import stream
+from shillbench.core.storage import write_json, write_parquet
+from shillbench.core.tsv import write_table
+from shillbench.pipeline.wiring import JobSettings
 from shillbench.report.content import Content
-from shillbench.report.features import feature_table
 from shillbench.report.findings.compose import compose
-from shillbench.report.outline import Outline
-from shillbench.report.tables import tabulate
-from shillbench.report.tsv import write_table
-from shillbench.storage import write_json, write_parquet
 
 BEFORE = 0.02
 GUARDED = {"use": "mf", "defence": "rdma"}
@@ -55,13 +55,9 @@ def invent(
     return plan
 
 
-def outline_of(plan):
-    return Outline(**ReportWiring(plan).table_settings(None))
-
-
 def finish(plan):
     """Do what the jobs up to the report would, and return the report's content."""
-    outline, final = outline_of(plan), ReportLayout(plan)
+    outline, final = outline_of(plan), plan.layout
     tables = tabulate(outline)
     for name, table in tables.items():
         write_table(table, final.tsv[f"{name}_tsv"], final.parquet[f"{name}_parquet"])
@@ -70,7 +66,7 @@ def finish(plan):
     write_json(Path(plan.layout.provenance), provenance)
     for path in plan.each(final.features_parquet):
         feature_table([]).to_parquet(path)
-    settings = ReportWiring(plan).report_settings(None)
+    settings = JobSettings(plan).report(None)
     return Content.read(settings["sources"] | {"coverage": {}}, settings["repeat_of"])
 
 

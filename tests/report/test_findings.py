@@ -1,8 +1,8 @@
 import pytest
 
+from shillbench.analysis.tables import tabulate
 from shillbench.report.findings.compose import compose
 from shillbench.report.findings.study import CANNOT_TELL
-from shillbench.report.tables import tabulate
 from tests.report.sweeps import GUARDED, ONE_CELL, invent, outline_of
 
 NUKE = {"attacks": {"nuke": {"use": "average", "intent": "nuke"}}}

@@ -4,10 +4,10 @@ import pytest
 from scipy import stats
 
 from benchmarks.false_alarms import false_alarms, skewed
-from shillbench.evaluation.comparisons import verdicts
-from shillbench.evaluation.contest import contest
-from shillbench.evaluation.statistics import RESAMPLES, Design, bootstrap, holm
-from shillbench.randomness import stream
+from shillbench.analysis.comparisons import verdicts
+from shillbench.analysis.contest import contest
+from shillbench.analysis.statistics import RESAMPLES, Design, bootstrap, holm
+from shillbench.core.randomness import stream
 
 SEPARATE, TOGETHER = Design(0, together=False), Design(0, together=True)
 ENDS = ["lift_low", "lift_high"]

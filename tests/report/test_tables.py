@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from shillbench.analysis.outline import TABLES, WILDCARDS
+from shillbench.analysis.statistics import holm
+from shillbench.analysis.tables import tabulate
 from shillbench.config.plan import Plan
-from shillbench.evaluation.statistics import holm
+from shillbench.core.tsv import write_tsv
 from shillbench.report.digest import closing_text
-from shillbench.report.outline import TABLES, WILDCARDS
-from shillbench.report.tables import tabulate
-from shillbench.report.tsv import write_tsv
 from tests.report.sweeps import GUARDED, ONE_CELL, invent, outline_of
 
 FIGURES = [

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shillbench.report.tsv import write_table, write_tsv
+from shillbench.core.tsv import write_table, write_tsv
 
 
 def written(frame):

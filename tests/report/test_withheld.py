@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from shillbench.config.plan import Plan
-from shillbench.jobs.wiring import Wiring
-from shillbench.provenance import provenance
+from shillbench.pipeline.provenance import provenance
+from shillbench.pipeline.wiring import JobSettings
 from shillbench.report.page import render
 from shillbench.report.withheld import shareable
 from tests.report.sweeps import ONE_CELL, finish, invent
@@ -43,7 +43,7 @@ def recorded(tmp_path, monkeypatch):
         },
         "sweep": {"datasets": ["shop"], "attacks": ["probe"], "models": ["program", "own", "url"]},
     }
-    settings = Wiring(Plan.of(config)).provenance_settings(None)
+    settings = JobSettings(Plan.of(config)).tables(None)["provenance"]
     return provenance(settings["config"], settings["files"], settings["cache"])
 
 

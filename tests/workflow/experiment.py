@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from shillbench.data.demo import Demo
+from shillbench.data.synthetic.demo import Demo
 from tests.workflow.project import Project
 
 CONFIG = {

@@ -10,7 +10,7 @@ from pathlib import Path
 import damping
 import numpy as np
 
-from shillbench.errors import InputError
+from shillbench.core.errors import InputError
 from shillbench.models.base import Fit, Model
 
 

@@ -108,7 +108,7 @@ def test_a_setting_of_an_attack(project, reruns):
 
 
 def test_the_code_of_a_model(project, reruns):
-    change_code(project, "models/sgd.py")
+    change_code(project, "models/shared/sgd.py")
     reruns("*-mf")
 
 

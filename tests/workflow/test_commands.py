@@ -5,12 +5,12 @@ import re
 import pytest
 import yaml
 
-from shillbench.bundle import presets
 from shillbench.cli import main
 from shillbench.config.files import load_config
 from shillbench.config.manual import brought_up_to_date
 from shillbench.config.plan import Plan
 from shillbench.config.reference import SECTIONS, section
+from shillbench.core.bundle import presets
 from tests.workflow.project import ROOT, Project
 
 SAVED_ON_WINDOWS = """\ufeffdatasets:

@@ -114,7 +114,7 @@ def test_a_file_that_is_edited_after_it_was_read_never_reaches_the_provenance(pr
 
 def test_out_of_date_jobs_that_snakemake_passes_over_fail_the_run(project):
     dated = "        now = path.stat().st_mtime_ns\n"
-    project.edit(f"{LIBRARY}/jobs/steps.py", dated, f"{dated}        os.utime(path, (1, 1))\n")
+    project.edit(f"{LIBRARY}/pipeline/steps.py", dated, f"{dated}        os.utime(path, (1, 1))\n")
     project.set("seed", 1)
     run = project.attempt()
     assert run.status == 1

@@ -1,13 +1,13 @@
 # Forge the fake profiles, which all models then meet.
 
-step = steps.named("forge", wiring.forge_settings)
+step = steps.named("forge", settings.forge)
 
 
 rule forge:
     input:
         step.out_of_date,
         dataset=layout.dataset,
-        features=wiring.attack_features,
+        features=needed.attack_features,
     output:
         profiles=layout.profiles,
         pools=layout.pools,

@@ -1,10 +1,7 @@
 # From ratings files to a split dataset with its targets.
 
-from shillbench.jobs.data import DataWiring
 
-data_wiring = DataWiring(plan)
-
-step = steps.named("source", data_wiring.source_settings)
+step = steps.named("source", settings.source)
 
 
 rule source:
@@ -22,13 +19,13 @@ rule source:
         "../scripts/source.py"
 
 
-step = steps.named("read", data_wiring.read_settings)
+step = steps.named("read", settings.read)
 
 
 rule read:
     input:
         step.out_of_date,
-        source=data_wiring.source,
+        source=needed.built_in_ratings,
     output:
         ratings=layout.ratings,
     log:
@@ -41,14 +38,14 @@ rule read:
         "../scripts/read.py"
 
 
-step = steps.named("dataset", data_wiring.dataset_settings)
+step = steps.named("dataset", settings.dataset)
 
 
 rule dataset:
     input:
         step.out_of_date,
         ratings=layout.ratings,
-        graph=data_wiring.graph,
+        graph=needed.graph,
     output:
         dataset=layout.dataset,
         account=layout.account,

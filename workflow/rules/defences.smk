@@ -1,16 +1,13 @@
 # Score the detectors on each set of profiles.
 
-from shillbench.jobs.defences import Detection
-
-detection = Detection(plan)
-step = steps.named("detect", detection.settings)
+step = steps.named("detect", settings.detect)
 
 
 rule detect:
     input:
         step.out_of_date,
         dataset=layout.dataset,
-        features=detection.features,
+        features=needed.detector_features,
         profiles=layout.profiles,
     output:
         detection=layout.detection,

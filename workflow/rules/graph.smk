@@ -1,16 +1,13 @@
 # From a knowledge graph to item features.
 
-from shillbench.jobs.graph import GraphWiring
-
-graphs = GraphWiring(plan)
-step = steps.named("graph", graphs.graph_settings)
+step = steps.named("graph", settings.graph)
 
 
 rule graph:
     input:
         step.out_of_date,
         ratings=layout.ratings,
-        source=graphs.source,
+        source=needed.built_in_graph,
     output:
         graph=layout.graph,
     log:
@@ -23,7 +20,7 @@ rule graph:
         "../scripts/graph.py"
 
 
-step = steps.named("features", graphs.feature_settings)
+step = steps.named("features", settings.features)
 
 
 rule feature_set:
@@ -43,7 +40,7 @@ rule feature_set:
         "../scripts/features.py"
 
 
-step = steps.named("graph_coverage", graphs.feature_settings)
+step = steps.named("graph_coverage", settings.graph_coverage)
 
 
 rule coverage:
@@ -65,4 +62,4 @@ rule coverage:
 
 rule features:
     input:
-        graphs.stage(),
+        needed.all_features,

@@ -1,6 +1,6 @@
 # Fit each model on the clean ratings, then again after each injection.
 
-step = steps.named("tune", wiring.tune_settings)
+step = steps.named("tune", settings.tune)
 
 
 rule tune:
@@ -19,15 +19,15 @@ rule tune:
         "../scripts/tune.py"
 
 
-step = steps.named("clean", wiring.clean_settings)
+step = steps.named("clean", settings.clean)
 
 
 rule clean:
     input:
         step.out_of_date,
         dataset=layout.dataset,
-        tuned=wiring.tuned,
-        features=wiring.defence_features,
+        tuned=needed.tuned,
+        features=needed.defence_features,
     output:
         clean=layout.clean,
         times=layout.clean_times,
@@ -41,15 +41,15 @@ rule clean:
         "../scripts/clean.py"
 
 
-step = steps.named("cell", wiring.cell_settings)
+step = steps.named("cell", settings.cell)
 
 
 rule cell:
     input:
         step.out_of_date,
         dataset=layout.dataset,
-        tuned=wiring.tuned,
-        features=wiring.defence_features,
+        tuned=needed.tuned,
+        features=needed.defence_features,
         clean=layout.clean,
         profiles=layout.profiles,
     output:

@@ -1,21 +1,22 @@
 # The final tables and the report.
 
-from shillbench.jobs.report import ReportLayout, ReportWiring
+RESULTS = [
+    *layout.tsv.values(),
+    *layout.parquet.values(),
+    *plan.each(layout.features_tsv),
+    layout.page,
+]
 
-final = ReportLayout(plan)
-reporting = ReportWiring(plan)
-RESULTS = [*final.tsv.values(), *final.parquet.values(), *plan.each(final.features_tsv), final.page]
-
-step = steps.named("feature_table", reporting.feature_settings)
+step = steps.named("feature_table", settings.feature_table)
 
 
 rule feature_table:
     input:
         step.out_of_date,
-        reporting.feature_inputs,
+        needed.swept_features,
     output:
-        tsv=final.features_tsv,
-        parquet=final.features_parquet,
+        tsv=layout.features_tsv,
+        parquet=layout.features_parquet,
     log:
         layout.log("feature_table", "dataset"),
     conda:
@@ -27,21 +28,18 @@ rule feature_table:
 
 
 # The provenance is written with the tables, so that no stage or failure can part the two.
-step = steps.named(
-    "tables",
-    lambda w: {"outline": reporting.table_settings(w), "provenance": wiring.provenance_settings(w)},
-)
+step = steps.named("tables", settings.tables)
 
 
 rule tables:
     input:
         step.out_of_date,
-        reporting.table_inputs,
-        sources=wiring.made_sources,
+        needed.measurements,
+        sources=needed.built_in_datasets,
     output:
-        **final.tsv,
-        **final.parquet,
-        findings=final.findings,
+        **layout.tsv,
+        **layout.parquet,
+        findings=layout.findings,
         provenance=layout.provenance,
     log:
         layout.log("tables"),
@@ -53,14 +51,14 @@ rule tables:
         "../scripts/tables.py"
 
 
-step = steps.named("chart_library", reporting.library_settings)
+step = steps.named("chart_library", settings.chart_library)
 
 
 rule chart_library:
     input:
         step.out_of_date,
     output:
-        script=final.chart_library,
+        script=layout.chart_library,
     log:
         layout.log("chart_library"),
     conda:
@@ -71,18 +69,18 @@ rule chart_library:
         "../scripts/chart_library.py"
 
 
-step = steps.named("report", reporting.report_settings)
+step = steps.named("report", settings.report)
 
 
 rule report:
     input:
         step.out_of_date,
-        reporting.report_inputs,
-        chart_library=final.chart_library,
+        needed.shown,
+        chart_library=layout.chart_library,
     output:
-        page=report(final.page, category="Report"),
-        figures=report(directory(final.figures), patterns=["{name}.svg"], category="Figures"),
-        latex=report(directory(final.latex), patterns=["{name}.tex"], category="Tables"),
+        page=report(layout.page, category="Report"),
+        figures=report(directory(layout.figures), patterns=["{name}.svg"], category="Figures"),
+        latex=report(directory(layout.latex), patterns=["{name}.tex"], category="Tables"),
     log:
         layout.log("report"),
     conda:

@@ -1,6 +1,6 @@
 # The lock, the resources, the progress and the messages of a run.
 
-from shillbench.jobs.run import attend
+from shillbench.pipeline.run import attend
 
 attend(workflow, plan)
 

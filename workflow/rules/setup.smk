@@ -12,9 +12,9 @@ os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [LIBRARY, os.getenv("P
 
 from shillbench.config.plan import Plan
 from shillbench.config.schema import NAME
-from shillbench.jobs.launch import mend_executable, plain_errors, typed_config
-from shillbench.jobs.steps import Steps
-from shillbench.jobs.wiring import Wiring
+from shillbench.pipeline.launch import mend_executable, plain_errors, typed_config
+from shillbench.pipeline.steps import Steps
+from shillbench.pipeline.wiring import JobInputs, JobSettings
 
 with plain_errors():
     plan = Plan.of(typed_config(workflow))
@@ -23,7 +23,7 @@ mend_executable()
 ENVIRONMENT = str(WORKFLOW.parent / "envs" / "shillbench.yaml")
 steps = Steps(workflow, plan, WORKFLOW / "scripts", ENVIRONMENT)
 layout = plan.layout
-wiring = Wiring(plan)
+settings, needed = JobSettings(plan), JobInputs(plan)
 ATTACK_WILDCARDS = ("dataset", "feature_type", "hop", "attack", "size")
 
 

@@ -2,7 +2,7 @@
 
 import vl_convert
 
-from shillbench.jobs.job import running
+from shillbench.pipeline.job import running
 
 with running(globals()) as job:
     bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]  # The stub has no default.

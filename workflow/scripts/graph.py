@@ -7,7 +7,7 @@ import numpy as np
 from shillbench.graph.neighbourhood import skipped_lines
 from shillbench.graph.read import read_graph
 from shillbench.graph.settings import GraphSource
-from shillbench.jobs.job import running
+from shillbench.pipeline.job import running
 
 with running(globals()) as job:
     source, items = GraphSource(**job.settings["source"]), np.load(job.input.ratings)["items"]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from shillbench.jobs.job import running
+from shillbench.pipeline.job import running
 from shillbench.report.content import Content
 from shillbench.report.exports import write_figures, write_latex
 from shillbench.report.page import render

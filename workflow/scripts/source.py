@@ -4,7 +4,7 @@ import sys
 
 from shillbench.data.settings import Origin
 from shillbench.data.source import make_files
-from shillbench.jobs.job import running
+from shillbench.pipeline.job import running
 
 with running(globals()) as job:
     origin = Origin.model_validate(job.settings["origin"])

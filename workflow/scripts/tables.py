@@ -1,12 +1,12 @@
 """Gather the cells into the final tables, with their statistics and their provenance."""
 
-from shillbench.jobs.job import running
-from shillbench.provenance import provenance
+from shillbench.analysis.outline import Outline
+from shillbench.analysis.tables import tabulate
+from shillbench.core.storage import write_json
+from shillbench.core.tsv import write_table
+from shillbench.pipeline.job import running
+from shillbench.pipeline.provenance import provenance
 from shillbench.report.findings.compose import compose
-from shillbench.report.outline import Outline
-from shillbench.report.tables import tabulate
-from shillbench.report.tsv import write_table
-from shillbench.storage import write_json
 
 with running(globals()) as job:
     outline, paths = Outline(**job.settings["outline"]), vars(job.output)
@@ -15,5 +15,5 @@ with running(globals()) as job:
         write_table(table, paths[f"{name}_tsv"], paths[f"{name}_parquet"])
     write_json(job.output.findings, compose(outline, tables))
     origin = job.settings["provenance"]
-    inputs = [*origin["files"], *job.input.sources]
+    inputs = [*origin["files"], *origin["built_in"]]
     write_json(job.output.provenance, provenance(origin["config"], inputs, origin["cache"]))

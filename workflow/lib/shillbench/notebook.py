@@ -4,27 +4,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
 
 from shillbench.attacks.base import Attack
-from shillbench.attacks.forge import Notes, forge
-from shillbench.attacks.stored import profile_columns
-from shillbench.components import build
+from shillbench.attacks.shared.forge import Notes, forge
+from shillbench.attacks.shared.stored import profile_columns
 from shillbench.config import variants
-from shillbench.config.plan import Plan
+from shillbench.config.datasets import DatasetPlan
+from shillbench.config.recipe import DEFENCE_FEATURES, assemble, needs_features
 from shillbench.config.schema import MAX_SIZE, Config
+from shillbench.core.components import build
+from shillbench.core.errors import InputError, unknown
+from shillbench.core.storage import Coded
 from shillbench.data.dataset import Dataset, Intent
+from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare_reading
 from shillbench.data.ratings import Profiles
-from shillbench.data.read import read_ratings
 from shillbench.data.settings import Origin
 from shillbench.data.source import make_files
-from shillbench.defences.base import Detector
-from shillbench.defences.defended import defend
-from shillbench.errors import InputError, unknown
 from shillbench.evaluation.cell import measure_cell
 from shillbench.evaluation.clean import measure_clean
 from shillbench.evaluation.tuning import tune
@@ -32,11 +31,7 @@ from shillbench.graph.extract import extract
 from shillbench.graph.features import Features
 from shillbench.graph.read import read_graph
 from shillbench.graph.settings import Kind
-from shillbench.jobs.data import DataWiring
-from shillbench.jobs.layout import Layout
 from shillbench.models.base import Model
-from shillbench.models.recipe import with_settings
-from shillbench.storage import Coded
 
 Named = str | Mapping[str, Any]
 """As in a config: a name, or a definition such as {"use": "mf", "factors": 20}."""
@@ -71,10 +66,9 @@ class Bench:
         defining, name = self._defining("datasets", dataset)
         # A built-in dataset is unpacked elsewhere, so that no results folder changes.
         with TemporaryDirectory(prefix="shillbench-") as scratch:
-            defining = defining.model_copy(update={"results": scratch})
-            source = Layout(scratch).source.format(dataset=name)
-            self.settings = variants.dataset(defining, name, source)
-            self._load(Plan(defining, {name: self.settings}, {}, {}, {}, {}), name)
+            planned = variants.dataset(defining.model_copy(update={"results": scratch}), name)
+            variants.require_files(planned.own_files(), f"datasets.{name}")
+            self._load(planned)
 
     def features(self, kind: Kind = "all", hop: int = 1) -> Features:
         """The items' features of one built-in type."""
@@ -116,29 +110,23 @@ class Bench:
             measure_cell(dataset, model, fakes.intent, fakes.profiles, clean, top_k)
         )
 
-    def _load(self, plan: Plan, name: str) -> None:
-        settings, wiring, job = self.settings, DataWiring(plan), SimpleNamespace(dataset=name)
-        variants.require_files(plan.own_files(name), f"datasets.{name}")
-        for folder in wiring.source(job):
-            source = wiring.source_settings(job)
-            make_files(Origin.model_validate(source["origin"]), source["downloads"], Path(folder))
+    def _load(self, planned: DatasetPlan) -> None:
+        self.settings = settings = planned.settings
+        if planned.built_in_files():
+            source = planned.source()
+            make_files(Origin(**source["origin"]), source["downloads"], Path(planned.folder))
         reading, self.graph = read_ratings(settings), None
         if settings.has_graph():
-            self.graph = read_graph(settings, reading.ratings.items, plan.config.downloads)
+            self.graph = read_graph(settings, reading.ratings.items, self.config.downloads)
         described = self.graph.described() if self.graph else None
-        preparing = wiring.dataset_settings(job)
-        self.dataset, self.account = prepare_reading(reading, described, preparing)
+        self.dataset, self.account = prepare_reading(reading, described, planned.preparation())
 
     def _assembled(self, model: Named) -> Model:
         """Tuned and defended, as its definition asks."""
         recipe = variants.model(*self._defining("models", model))
-        grid = recipe["tune"]
-        chosen = tune(self.dataset, recipe["model"], grid)["chosen"] if grid else {}
-        plain = with_settings(recipe["model"], chosen)
-        if not recipe["defence"]:
-            return plain
-        detector = build(recipe["defence"], Detector)
-        return defend(plain, detector, self.features() if detector.needs_graph else None)
+        tuning = tune(self.dataset, recipe["model"], recipe["tune"]) if recipe["tune"] else None
+        features = self.features(*DEFENCE_FEATURES) if needs_features(recipe["defence"]) else None
+        return assemble(recipe, tuning, features)
 
     def _defining(self, section: str, given: Named) -> tuple[Config, str]:
         """A config in which `given` has a name, and that name."""

@@ -6,8 +6,8 @@ Anelli et al., "SAShA" (ESWC 2020), section 3.2.
 from numpy.random import Generator
 from pydantic import Field
 
-from shillbench.arrays import Floats, Index
 from shillbench.attacks.filler import FillerAttack
+from shillbench.core.arrays import Floats, Index
 from shillbench.data.ratings import Ratings
 
 

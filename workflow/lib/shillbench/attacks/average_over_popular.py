@@ -6,10 +6,10 @@ Table 1 of doi:10.1155/2018/8174603, where it is called AoP.
 import numpy as np
 from pydantic import Field
 
-from shillbench.arrays import Index
 from shillbench.attacks.average import Average
 from shillbench.attacks.base import Brief
-from shillbench.attacks.budget import share_of
+from shillbench.attacks.shared.budget import share_of
+from shillbench.core.arrays import Index
 
 
 class AverageOverPopular(Average):

@@ -3,10 +3,10 @@
 As in bandwagon_attack.py of github.com/merrafelice/Semantic-Aware-Shilling-Attacks.
 """
 
-from shillbench.arrays import Index
 from shillbench.attacks.base import Brief
 from shillbench.attacks.filler import SelectingAttack
 from shillbench.attacks.random import Random
+from shillbench.core.arrays import Index
 
 
 class Bandwagon(SelectingAttack, Random):

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from shillbench.arrays import Counts, Floats, Index, positions
-from shillbench.attacks.budget import FILLERS, Fillers
-from shillbench.attacks.pools import Pool, ranked
+from shillbench.attacks.shared.budget import FILLERS, Fillers
+from shillbench.attacks.shared.pools import Pool, ranked
+from shillbench.core.arrays import Counts, Floats, Index, positions
+from shillbench.core.errors import InputError, unknown
+from shillbench.core.randomness import key, mix, stream
+from shillbench.core.settings import Settings
 from shillbench.data.dataset import Intent
 from shillbench.data.ratings import Profiles, Ratings
-from shillbench.errors import InputError, unknown
-from shillbench.randomness import key, mix, stream
-from shillbench.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from shillbench.arrays import Counts, Floats, Index, positions
 from shillbench.attacks.base import Attack, Brief
-from shillbench.attacks.budget import share_of
+from shillbench.attacks.shared.budget import share_of
+from shillbench.core.arrays import Counts, Floats, Index, positions
 from shillbench.data.ratings import Profiles, Ratings
 
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from shillbench.arrays import Floats, Index
 from shillbench.attacks.base import Attack, Brief
-from shillbench.attacks.budget import FILLERS, Fillers
+from shillbench.attacks.shared.budget import FILLERS, Fillers
+from shillbench.core.arrays import Floats, Index
+from shillbench.core.errors import InputError
 from shillbench.data.ratings import Profiles, Ratings
-from shillbench.errors import InputError
 
 COLUMNS = ("target", "user", "item", "rating")
 

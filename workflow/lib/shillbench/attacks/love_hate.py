@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from shillbench.arrays import Floats, Index
 from shillbench.attacks.base import dislike
 from shillbench.attacks.filler import FillerAttack
+from shillbench.core.arrays import Floats, Index
 from shillbench.data.ratings import Ratings
 
 

@@ -5,9 +5,9 @@ As in popular_attack.py of github.com/merrafelice/Semantic-Aware-Shilling-Attack
 
 from numpy.random import Generator
 
-from shillbench.arrays import Floats, Index
 from shillbench.attacks.base import Brief
 from shillbench.attacks.filler import FillerAttack
+from shillbench.core.arrays import Floats, Index
 from shillbench.data.ratings import Ratings
 
 

@@ -9,11 +9,11 @@ System" (FLAIRS 2014).
 import numpy as np
 from pydantic import Field
 
-from shillbench.arrays import Index, positions
 from shillbench.attacks.base import Attack, Brief
-from shillbench.attacks.budget import FILLERS, Fillers
+from shillbench.attacks.shared.budget import FILLERS, Fillers
+from shillbench.core.arrays import Index, positions
+from shillbench.core.randomness import key, mix
 from shillbench.data.ratings import Profiles
-from shillbench.randomness import key, mix
 
 
 class PowerUser(Attack):
@@ -39,6 +39,6 @@ def _best_connected(brief: Brief) -> Index:
     """The users by how many co-ratings they have with others, without those who have no rating."""
     known = brief.known
     degree = np.bincount(known.user, known.item_count[known.item], len(known.users))
-    lots = mix(known.user_keys, key(brief.seed, "ties"))
-    order = np.lexsort((lots, known.user_count - degree, degree == 0))
+    tie_keys = mix(known.user_keys, key(brief.seed, "ties"))
+    order = np.lexsort((tie_keys, known.user_count - degree, degree == 0))
     return order[: max(np.count_nonzero(degree), 1)].astype(np.int32)

@@ -8,8 +8,8 @@ from typing import Literal
 from numpy.random import Generator
 from pydantic import Field
 
-from shillbench.arrays import Floats, Index
 from shillbench.attacks.filler import FillerAttack
+from shillbench.core.arrays import Floats, Index
 from shillbench.data.ratings import Ratings
 
 

@@ -6,10 +6,10 @@ github.com/Selefth/fairness-shilling-attacks, and the fillers table 1 of doi:10.
 
 from pydantic import Field
 
-from shillbench.arrays import Index
 from shillbench.attacks.base import Attack, Brief, dislike
 from shillbench.attacks.filler import SelectingAttack
 from shillbench.attacks.random import Random
+from shillbench.core.arrays import Index
 from shillbench.data.dataset import Intent
 
 DAMPING = 10

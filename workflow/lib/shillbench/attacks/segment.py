@@ -7,9 +7,9 @@ and the choice of items is that of table 1 of doi:10.1155/2014/845897.
 import numpy as np
 from numpy.random import Generator
 
-from shillbench.arrays import Floats, Index
 from shillbench.attacks.base import Brief, dislike
 from shillbench.attacks.filler import SelectingAttack
+from shillbench.core.arrays import Floats, Index
 from shillbench.data.ratings import Ratings
 
 

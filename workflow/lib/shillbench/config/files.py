@@ -10,8 +10,8 @@ from typing import Any
 
 import yaml
 
-from shillbench.bundle import ROOT, preset_file
-from shillbench.errors import InputError
+from shillbench.core.bundle import ROOT, preset_file
+from shillbench.core.errors import InputError
 
 _TAG = "tag:yaml.org,2002:"
 

@@ -9,17 +9,16 @@ from math import prod
 from typing import Any, NamedTuple, Self
 
 from shillbench.attacks.base import Attack
-from shillbench.components import Component, build
 from shillbench.config import variants
-from shillbench.config.schema import MAX_CELLS, Config, DatasetSettings
+from shillbench.config.datasets import DatasetPlan
+from shillbench.config.layout import Layout
+from shillbench.config.recipe import Recipe
+from shillbench.config.schema import MAX_CELLS, Config
 from shillbench.config.variants import CLASSIC, FeatureRecipe
-from shillbench.data.settings import RatingsSource
+from shillbench.core.components import Component, build
+from shillbench.core.errors import InputError
 from shillbench.defences.base import Detector
-from shillbench.errors import InputError
-from shillbench.graph.settings import GraphSource
-from shillbench.jobs.layout import Layout
 from shillbench.models.base import Model
-from shillbench.models.recipe import Recipe
 
 
 class Cell(NamedTuple):
@@ -43,7 +42,7 @@ class Plan:
     """A checked config, with the settings behind each name that its sweep uses."""
 
     config: Config
-    datasets: dict[str, DatasetSettings]
+    datasets: dict[str, DatasetPlan]
     feature_types: dict[str, FeatureRecipe]
     attacks: dict[str, Component]
     models: dict[str, Recipe]
@@ -53,12 +52,9 @@ class Plan:
     def of(cls, values: Mapping[str, Any]) -> Self:
         """Check a config and plan its sweep. Raises `InputError` on the first fault."""
         config = Config.parse(dict(values), "")
-        sweep, layout = config.sweep, Layout(config.results)
+        sweep = config.sweep
         if (count := prod(map(len, sweep.model_dump().values()))) > MAX_CELLS:
             raise InputError(f"sweep: {count:,} cells are more than the limit of {MAX_CELLS:,}.")
-
-        def dataset(config: Config, name: str) -> DatasetSettings:
-            return variants.dataset(config, name, layout.source.format(dataset=name))
 
         def resolve(how: Any, used: list[str], defined: Mapping[str, Any]) -> dict[str, Any]:
             # A fault in a definition is reported even if this sweep does not use it.
@@ -68,14 +64,14 @@ class Plan:
         semantic = [name for name in sweep.feature_types if name != CLASSIC]
         plan = cls(
             config,
-            resolve(dataset, sweep.datasets, config.datasets),
+            resolve(variants.dataset, sweep.datasets, config.datasets),
             resolve(variants.feature_type, semantic, config.feature_types),
             resolve(variants.attack, sweep.attacks, config.attacks),
             resolve(variants.model, sweep.models, config.models),
             resolve(variants.detector, config.detectors, config.defences),
         )
-        for name in plan.datasets:
-            variants.require_files(plan.own_files(name), f"datasets.{name}")
+        for name, dataset in plan.datasets.items():
+            variants.require_files(dataset.own_files(), f"datasets.{name}")
         if not plan.cells:
             raise InputError("\n".join(["sweep: no cell can run.", *plan.left_out_lines()]))
         return plan
@@ -103,24 +99,26 @@ class Plan:
         """The distinct paths that a layout pattern takes over the cells."""
         return list(dict.fromkeys(pattern.format(**cell._asdict()) for cell in self.cells))
 
-    def own_files(self, dataset: str, *parts: Any) -> list[str]:
-        """The files that a user supplies for a dataset, or for some parts of its settings."""
-        settings, made = self.datasets[dataset], self.layout.source.format(dataset=dataset)
-        files = [
-            file for part in parts or (RatingsSource, GraphSource) for file in part.files(settings)
-        ]
-        return [file for file in files if not file.startswith(f"{made}/")]
+    def features(self, dataset: str, kind: str, hop: int | str) -> str:
+        """The file of a feature set. Feature types of one kind share it."""
+        return self.layout.features.format(dataset=dataset, feature_type=kind, hop=hop)
 
-    def made_folders(self, dataset: str) -> list[str]:
-        """The folder of a built-in dataset's files. A user's dataset has none."""
-        settings = self.datasets[dataset]
-        is_built_in = settings.generate or settings.download
-        return [self.layout.source.format(dataset=dataset)] if is_built_in else []
+    def feature_sets(self, dataset: str) -> dict[tuple[str, str], str]:
+        """The file of each feature type and hop that a dataset's cells use."""
+        swept = dict.fromkeys(
+            (cell.feature_type, cell.hop)
+            for cell in self.cells
+            if cell.dataset == dataset and cell.feature_type != CLASSIC
+        )
+        kinds = self.feature_types
+        return {
+            (name, hop): self.features(dataset, kinds[name]["kind"], hop) for name, hop in swept
+        }
 
     def resolved(self) -> dict[str, Any]:
         """The config with every default filled in and every name spelled out."""
         datasets = {
-            name: settings.model_dump(mode="json") for name, settings in self.datasets.items()
+            name: own.settings.model_dump(mode="json") for name, own in self.datasets.items()
         }
         return self.config.model_dump(mode="json") | {
             "datasets": datasets,
@@ -130,10 +128,15 @@ class Plan:
             "defences": self.detectors,
         }
 
+    def detectors_for(self, dataset: str) -> dict[str, Component]:
+        """The detectors that can work on a dataset."""
+        detectors = self.detectors.items()
+        return {name: own for name, own in detectors if not self.detector_obstacle(dataset, own)}
+
     def detector_obstacle(self, dataset: str, component: Component) -> str | None:
         """Why a detector cannot work on a dataset, if it cannot."""
         detector = build(component, Detector)
-        if detector.needs_graph and not self.datasets[dataset].has_graph():
+        if detector.needs_graph and not self.datasets[dataset].settings.has_graph():
             return f"needs a graph, and dataset {dataset} has none"
         return self._ratings_obstacle(dataset) if detector.needs_ratings else None
 
@@ -157,7 +160,7 @@ class Plan:
         return obstacles
 
     def _feature_obstacle(self, dataset: str, name: str, attack: str) -> str | None:
-        settings = self.datasets[dataset]
+        settings = self.datasets[dataset].settings
         if name == CLASSIC:
             return None
         if attack in self._classic_only:
@@ -178,18 +181,10 @@ class Plan:
         return None
 
     def _ratings_obstacle(self, dataset: str) -> str | None:
-        if self._has_ratings[dataset]:
+        if self.datasets[dataset].has_ratings:
             return None
         return f"needs ratings, and dataset {dataset} has no rating column"
 
     @cached_property
     def _classic_only(self) -> set[str]:
         return {name for name, attack in self.attacks.items() if not build(attack, Attack).pool}
-
-    @cached_property
-    def _has_ratings(self) -> dict[str, bool]:
-        # The files of a built-in dataset do not exist yet, and all of them hold ratings.
-        return {
-            name: not self.own_files(name, RatingsSource) or settings.has_ratings()
-            for name, settings in self.datasets.items()
-        }

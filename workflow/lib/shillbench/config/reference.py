@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, get_args
 from pydantic_core import to_jsonable_python
 
 from shillbench.attacks.base import Attack
-from shillbench.components import built_in
 from shillbench.config.schema import DatasetSettings, ModelExtras
+from shillbench.core.components import built_in
+from shillbench.core.settings import Settings
 from shillbench.data.catalogue import catalogue
 from shillbench.defences.base import Detector
 from shillbench.graph.settings import FeatureType, Kind
 from shillbench.models.base import Model
-from shillbench.settings import Settings
 
 
 class Key(NamedTuple):

@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StrictInt, field_validator
 
+from shillbench.core.settings import Settings
 from shillbench.data.settings import Filters, Origin, RatingsSource, Targets
 from shillbench.graph.settings import FeatureRules, GraphSource
-from shillbench.report.settings import ReportSettings
-from shillbench.settings import Settings
 
 NAME = "[a-z0-9_]+"
 MAX_SIZE = 10
@@ -52,6 +51,14 @@ class Sweep(Settings):
         if not values:
             raise ValueError("the list is empty, so there would be nothing to run")
         return list(dict.fromkeys(values))
+
+
+class ReportSettings(Settings):
+    """The settings of the report."""
+
+    reach: float = Field(
+        0.1, gt=0, le=1, description="The share of users at which an attack counts as a success."
+    )
 
 
 class Config(Settings):

@@ -7,16 +7,18 @@ from pathlib import Path
 from typing import Any, TypedDict, TypeVar, get_args
 
 from shillbench.attacks.base import Attack
-from shillbench.components import Component, built_in, describe, locate
+from shillbench.config.datasets import DatasetPlan
 from shillbench.config.files import merged
+from shillbench.config.layout import Layout
+from shillbench.config.recipe import Recipe
 from shillbench.config.schema import MAX_CANDIDATES, NAME, Config, DatasetSettings, ModelExtras
+from shillbench.core.components import Component, built_in, describe, locate
+from shillbench.core.errors import InputError, unknown
+from shillbench.core.settings import Settings
 from shillbench.data.catalogue import catalogue
 from shillbench.defences.base import Detector
-from shillbench.errors import InputError, unknown
 from shillbench.graph.settings import FeatureType, Kind
 from shillbench.models.base import Model
-from shillbench.models.recipe import Recipe
-from shillbench.settings import Settings
 
 Part = TypeVar("Part", bound=Settings)
 
@@ -31,9 +33,10 @@ class FeatureRecipe(TypedDict):
     settings: dict[str, Any]
 
 
-def dataset(config: Config, name: str, source_folder: str) -> DatasetSettings:
-    """A dataset's settings. `source_folder` is where a built-in one's files will be put."""
-    known = catalogue(source_folder)
+def dataset(config: Config, name: str) -> DatasetPlan:
+    """A dataset, built in or the user's own."""
+    folder = Layout(config.results).source.format(dataset=name)
+    known = catalogue(folder)
     base, values = _follow(config, "datasets", name)
     is_own = "ratings" in config.datasets.get(base, {}) and "use" not in config.datasets[base]
     if not is_own and base in known:
@@ -42,7 +45,7 @@ def dataset(config: Config, name: str, source_folder: str) -> DatasetSettings:
         raise unknown(_where(config, "datasets", name), base, [*known, *config.datasets])
     if values.get("seed") is None:
         values["seed"] = config.seed
-    return DatasetSettings.parse(values, f"datasets.{name}")
+    return DatasetPlan(config, DatasetSettings.parse(values, f"datasets.{name}"), folder)
 
 
 def feature_type(config: Config, name: str) -> FeatureRecipe:

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from shillbench.bundle import ROOT
+from shillbench.core.bundle import ROOT
 
 
 def catalogue(folder: str) -> dict[str, dict[str, Any]]:

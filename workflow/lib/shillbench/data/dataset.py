@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from shillbench.arrays import Ids, Index
+from shillbench.core.arrays import Ids, Index
 from shillbench.data.ratings import Ratings
 
 Intent = Literal["push", "nuke"]

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from shillbench.arrays import Flags
+from shillbench.core.arrays import Flags
+from shillbench.core.errors import InputError
+from shillbench.core.randomness import key, mix
 from shillbench.data.ratings import Ratings
 from shillbench.data.settings import Filters
-from shillbench.errors import InputError
-from shillbench.randomness import key, mix
 
 
 def surviving(

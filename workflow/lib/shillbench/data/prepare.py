@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from shillbench.arrays import Flags, Ids, Index, positions
+from shillbench.core.arrays import Flags, Ids, Index, positions
+from shillbench.core.errors import InputError
+from shillbench.core.randomness import key, mix
 from shillbench.data import split
 from shillbench.data.dataset import Dataset
 from shillbench.data.filters import surviving, without_idle
 from shillbench.data.ratings import Ratings
 from shillbench.data.settings import Filters, Targets
 from shillbench.data.targets import choose_targets, popularity_bands
-from shillbench.errors import InputError
-from shillbench.randomness import key, mix
 
 if TYPE_CHECKING:
-    from shillbench.data.read import Reading
+    from shillbench.data.io.read import Reading
 
 
 def prepare(

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shillbench.arrays import Counts, Flags, Floats, Ids, Index, Keys, Rows, positions, starts
-from shillbench.randomness import id_keys, key, mix
+from shillbench.core.arrays import Counts, Flags, Floats, Ids, Index, Keys, Rows, positions, starts
+from shillbench.core.randomness import id_keys, key, mix
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix

@@ -1,11 +1,12 @@
 """What a config says about a dataset's ratings."""
 
 import codecs
+from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from shillbench.settings import Settings
+from shillbench.core.settings import Settings
 
 MAX_ROWS = 250_000_000
 MAX_TARGETS = 100_000
@@ -66,6 +67,10 @@ class Download(Settings):
             raise ValueError("give either `url` or `pip`")
         return self
 
+    def file_names(self) -> list[str]:
+        """What it adds to the dataset's folder."""
+        return [PurePosixPath(name).name for name in self.unpack or [self.name]]
+
 
 class Origin(Settings):
     """How a built-in dataset gets its files."""
@@ -73,6 +78,12 @@ class Origin(Settings):
     generate: DemoSizes | None = Field(None, description="With `use: demo`: the sizes to generate.")
     download: list[Download] = Field([], description="The files that a built-in dataset fetches.")
     terms: str = Field("", description="The data's credit and terms of use, shown with results.")
+
+    def file_names(self) -> list[str]:
+        """The files that are generated or fetched."""
+        if self.generate:
+            return ["ratings.csv", "mapping.tsv", "graph.nt"]
+        return [name for download in self.download for name in download.file_names()]
 
 
 class Dialect(Settings):
@@ -132,12 +143,6 @@ class RatingsSource(Dialect):
 
     def files(self) -> list[str]:
         return [*self.ratings, *self.test]
-
-    def has_ratings(self) -> bool:
-        """Whether there is a rating column. Only the first lines of the first file are read."""
-        from shillbench.data.formats import open_ratings  # It imports these settings.
-
-        return "rating" in open_ratings(self.ratings[0], self).roles
 
 
 class Filters(Settings):

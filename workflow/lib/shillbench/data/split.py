@@ -1,8 +1,8 @@
 """Split ratings into those that models train on and those that measure their accuracy."""
 
-from shillbench.arrays import Flags
+from shillbench.core.arrays import Flags
+from shillbench.core.randomness import uniform
 from shillbench.data.ratings import Ratings
-from shillbench.randomness import uniform
 
 
 def held_out(ratings: Ratings, holdout: float, seed: int) -> Flags:

@@ -4,12 +4,12 @@ from itertools import zip_longest
 
 import numpy as np
 
-from shillbench.arrays import Flags, Ids, Index, positions
+from shillbench.core.arrays import Flags, Ids, Index, positions
+from shillbench.core.errors import InputError
+from shillbench.core.randomness import key, mix
 from shillbench.data.dataset import Intent
 from shillbench.data.ratings import Ratings
 from shillbench.data.settings import Band, Targets
-from shillbench.errors import InputError
-from shillbench.randomness import key, mix
 
 DAMPING = 10
 """A damped mean counts this many ratings at the global mean beside an item's own."""
@@ -29,8 +29,8 @@ def choose_targets(
     if wanted.items:
         named = _named(ratings, wanted.items)
         return {"push": named, "nuke": named}
-    lots = mix(ratings.item_keys, key(seed, "targets"))
-    push = positions(len(lots))[np.argsort(lots)]
+    tie_keys = mix(ratings.item_keys, key(seed, "targets"))
+    push = positions(len(tie_keys))[np.argsort(tie_keys)]
     if described is not None:
         push = push[described[push]]
     if wanted.bands:
@@ -43,7 +43,7 @@ def choose_targets(
         )
     rated = ratings.item_count
     damped = (rated * ratings.item_mean + DAMPING * ratings.mean) / (rated + DAMPING)
-    best = positions(len(lots))[np.lexsort((lots, -rated, -damped.round(9)))]
+    best = positions(len(tie_keys))[np.lexsort((tie_keys, -rated, -damped.round(9)))]
     nuke = _in_turn(best, band, wanted.bands or ["head"])
     return {"push": push[: wanted.count], "nuke": nuke[: wanted.count]}
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from pydantic import Field
 
-from shillbench.arrays import Floats, Index, positions
+from shillbench.core.arrays import Floats, Index, positions
+from shillbench.core.errors import InputError
+from shillbench.core.randomness import mix
+from shillbench.core.settings import Settings
 from shillbench.data.ratings import Ratings
-from shillbench.errors import InputError
-from shillbench.randomness import mix
-from shillbench.settings import Settings
 
 if TYPE_CHECKING:
     from shillbench.graph.features import Features

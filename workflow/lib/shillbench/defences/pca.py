@@ -3,12 +3,12 @@
 import numpy as np
 from pydantic import Field
 
-from shillbench.arrays import Floats
+from shillbench.core.arrays import Floats
+from shillbench.core.randomness import stream
 from shillbench.data.ratings import Ratings
 from shillbench.defences.base import Detector
-from shillbench.defences.scores import NOISE, Deviations, logarithm, standing_out
-from shillbench.defences.zero_filled import ZeroFilled
-from shillbench.randomness import stream
+from shillbench.defences.shared.scores import NOISE, Deviations, logarithm, robust_z_score
+from shillbench.defences.shared.zero_filled import ZeroFilled
 
 
 class Pca(Detector):
@@ -21,7 +21,7 @@ class Pca(Detector):
 
     def suspicion(self, ratings: Ratings, features: object) -> Floats:
         distance = np.linalg.norm(loadings(ratings, self.components), axis=1)
-        return standing_out(-logarithm(distance))
+        return robust_z_score(-logarithm(distance))
 
 
 def loadings(ratings: Ratings, components: int) -> Floats:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from shillbench.arrays import Floats
+from shillbench.core.arrays import Floats
 from shillbench.data.ratings import Ratings
 from shillbench.defences.base import Detector
-from shillbench.defences.scores import Deviations, standing_out, user_mean
+from shillbench.defences.shared.scores import Deviations, robust_z_score, user_mean
 
 
 class Popularity(Detector):
@@ -17,4 +17,4 @@ class Popularity(Detector):
 
     def suspicion(self, ratings: Ratings, features: object) -> Floats:
         raters = ratings.item_count[ratings.item].astype(np.float64)
-        return standing_out(-np.log(user_mean(ratings, raters)))
+        return robust_z_score(-np.log(user_mean(ratings, raters)))

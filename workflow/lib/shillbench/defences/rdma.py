@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from shillbench.arrays import Floats
+from shillbench.core.arrays import Floats
 from shillbench.data.ratings import Ratings
 from shillbench.defences.base import Detector
-from shillbench.defences.scores import Deviations, logarithm, standing_out, user_mean
+from shillbench.defences.shared.scores import Deviations, logarithm, robust_z_score, user_mean
 
 
 class Rdma(Detector):
@@ -14,7 +14,7 @@ class Rdma(Detector):
     threshold: Deviations = 3.0
 
     def suspicion(self, ratings: Ratings, features: object) -> Floats:
-        return standing_out(logarithm(rdma(ratings)))
+        return robust_z_score(logarithm(rdma(ratings)))
 
 
 def rdma(ratings: Ratings) -> Floats:

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shillbench.arrays import Floats
+from shillbench.core.arrays import Floats
+from shillbench.core.errors import InputError
 from shillbench.data.ratings import Ratings
 from shillbench.defences.base import Detector
-from shillbench.defences.scores import Deviations, logarithm, standing_out
-from shillbench.errors import InputError
+from shillbench.defences.shared.scores import Deviations, logarithm, robust_z_score
 
 if TYPE_CHECKING:
     from shillbench.graph.features import Features
@@ -30,7 +30,7 @@ class Semantic(Detector):
             raise InputError("The semantic detector needs the items' features from a graph.")
         values, scores = coherence(ratings, features), np.zeros(len(ratings.users))
         if (known := ~np.isnan(values)).any():
-            scores[known] = np.abs(standing_out(logarithm(values[known])))
+            scores[known] = np.abs(robust_z_score(logarithm(values[known])))
         return scores
 
 

@@ -6,11 +6,11 @@ The steps follow section 25.5.3.2 of the Recommender Systems Handbook.
 import numpy as np
 from pydantic import Field
 
-from shillbench.arrays import Flags, Floats, Index
+from shillbench.core.arrays import Flags, Floats, Index
 from shillbench.data.ratings import Ratings
 from shillbench.defences.base import Detector
-from shillbench.defences.scores import NOISE, user_mean
-from shillbench.defences.zero_filled import ZeroFilled
+from shillbench.defences.shared.scores import NOISE, user_mean
+from shillbench.defences.shared.zero_filled import ZeroFilled
 
 
 class Unrap(Detector):

@@ -1,1 +1,1 @@
-"""Refit, rank, metrics and statistics."""
+"""Fit models on clean and attacked ratings, and measure them."""

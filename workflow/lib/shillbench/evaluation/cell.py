@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shillbench.core.storage import Columns
 from shillbench.data.dataset import Dataset, Intent
 from shillbench.data.ratings import Profiles
-from shillbench.evaluation.metrics import metrics, set_exam, stacked
-from shillbench.models.base import Model, Trial
-from shillbench.storage import Columns
+from shillbench.evaluation.metrics import evaluation_set, metrics, stacked
+from shillbench.models.base import Injection, Model
 
 
 def measure_cell(
@@ -24,21 +24,24 @@ def measure_cell(
     `fakes` holds the profiles for each of `dataset.target_groups(intent)`, and `clean` is the
     table of `measure_clean`.
     """
-    exam, train = set_exam(dataset, top_k), dataset.train
-    trials = [Trial(*trial) for trial in zip(fakes, dataset.target_groups(intent), strict=True)]
+    eval_set, train = evaluation_set(dataset, top_k), dataset.train
+    injections = [
+        Injection(*injection)
+        for injection in zip(fakes, dataset.target_groups(intent), strict=True)
+    ]
     before = _clean_rows(clean, train.items[dataset.targets[intent]].tolist(), top_k)
-    if any(trial.fakes.count for trial in trials):
-        answers = model.refit(train, trials, exam, dataset.seed)
+    if any(injection.fakes.count for injection in injections):
+        answers = model.refit(train, injections, eval_set, dataset.seed)
         after = stacked(
             [
-                metrics(dataset, exam, trial.targets, answer, top_k, model.predicts_ratings)
-                for trial, answer in zip(trials, answers, strict=True)
+                metrics(dataset, eval_set, injection.targets, answer, top_k, model.predicts_ratings)
+                for injection, answer in zip(injections, answers, strict=True)
             ]
         )
     else:
         after = before
     targets = np.repeat(dataset.targets[intent], len(top_k))
-    counts = [trial.fakes.count for trial in trials]
+    counts = [injection.fakes.count for injection in injections]
 
     def both(name: str) -> Columns:
         return {f"{name}_before": before[name], name: after[name]}
@@ -46,7 +49,7 @@ def measure_cell(
     return {
         "target": after["target"],
         "k": after["k"],
-        "fake_users": np.repeat(counts, len(targets) // len(trials)),
+        "fake_users": np.repeat(counts, len(targets) // len(injections)),
         **both("hit_ratio"),
         "lift": after["hit_ratio"] - before["hit_ratio"],
         **both("hit_ratio_published"),

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shillbench.arrays import Floats, Index
+from shillbench.core.arrays import Floats, Index
+from shillbench.core.randomness import key
+from shillbench.core.storage import Columns
 from shillbench.data.dataset import Dataset
-from shillbench.evaluation.metrics import metrics, set_exam, stacked
+from shillbench.evaluation.metrics import evaluation_set, metrics, stacked
 from shillbench.evaluation.relevance import list_quality
 from shillbench.evaluation.stopwatch import timed
-from shillbench.models.base import Answer, Exam, Fit, Model, read_off
-from shillbench.randomness import key
-from shillbench.storage import Columns
+from shillbench.models.base import EvaluationSet, Fit, Model, Result, result_of
 
 
 def measure_clean(
@@ -21,7 +21,7 @@ def measure_clean(
 
     Refit 0 has the dataset's seed, as every attacked fit has. The others make the noise floor.
     """
-    exam = set_exam(dataset, top_k)
+    eval_set = evaluation_set(dataset, top_k)
     targets = np.union1d(*dataset.targets.values())
     tables: list[Columns] = []
     seconds = []
@@ -31,26 +31,28 @@ def measure_clean(
             with timed() as watch:
                 fit = model.fit(dataset.train, seed)
             seconds.append(watch.seconds)
-            answer, quality = _examine(fit, exam, targets, top_k)
-            table = metrics(dataset, exam, targets, answer, top_k, model.predicts_ratings)
+            answer, quality = _examine(fit, eval_set, targets, top_k)
+            table = metrics(dataset, eval_set, targets, answer, top_k, model.predicts_ratings)
             table |= {name: np.tile(values, len(targets)) for name, values in quality.items()}
         tables.append({"refit": np.full(len(table["k"]), refit), **table})
     return stacked(tables), {"fit_seconds": min(seconds)}
 
 
-def _examine(fit: Fit, exam: Exam, targets: Index, top_k: list[int]) -> tuple[Answer, Columns]:
+def _examine(
+    fit: Fit, eval_set: EvaluationSet, targets: Index, top_k: list[int]
+) -> tuple[Result, Columns]:
     """The answer and the quality of the lists, from one pass over the scores."""
-    liked = exam.held_out.liked().by_user
+    liked = eval_set.held_out.liked().by_user
     qualities = []
 
     def graded() -> Iterator[tuple[Index, Floats]]:
-        for rows, scores in fit.blocks(exam.users, len(exam.held_out.items)):
-            seen, wanted = exam.seen.take(rows), liked.take(exam.users[rows])
+        for rows, scores in fit.blocks(eval_set.users, len(eval_set.held_out.items)):
+            seen, wanted = eval_set.seen.take(rows), liked.take(eval_set.users[rows])
             qualities.append(list_quality(scores, seen, wanted, np.array(top_k, np.int32)))
             yield rows, scores
 
-    answer = read_off(graded(), exam, targets)._replace(flagged=fit.flagged)
-    judged = np.diff(liked.start)[exam.users] > 0
+    answer = result_of(graded(), eval_set, targets)._replace(flagged=fit.flagged)
+    judged = np.diff(liked.start)[eval_set.users] > 0
     return answer, {
         name: np.concatenate(blocks)[judged].mean(axis=0)
         if judged.any()

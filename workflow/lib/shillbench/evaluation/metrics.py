@@ -2,34 +2,34 @@
 
 import numpy as np
 
-from shillbench.arrays import Floats, Index
+from shillbench.core.arrays import Floats, Index
+from shillbench.core.ranking import TIE
+from shillbench.core.storage import Columns
 from shillbench.data.dataset import Dataset
-from shillbench.evaluation.ranking import TIE
-from shillbench.models.base import Answer, Exam
-from shillbench.storage import Columns
+from shillbench.models.base import EvaluationSet, Result
 
 
-def set_exam(dataset: Dataset, top_k: list[int]) -> Exam:
+def evaluation_set(dataset: Dataset, top_k: list[int]) -> EvaluationSet:
     """What every fit on this dataset is asked."""
     users = dataset.audience
     held_out = dataset.test.where(np.isin(dataset.test.user, users))
-    return Exam(users, dataset.train.by_user.take(users), max(top_k), held_out)
+    return EvaluationSet(users, dataset.train.by_user.take(users), max(top_k), held_out)
 
 
 def metrics(
     dataset: Dataset,
-    exam: Exam,
+    eval_set: EvaluationSet,
     targets: Index,
-    answer: Answer,
+    answer: Result,
     top_k: list[int],
     predicts_ratings: bool,
 ) -> Columns:
     """One row for each target and k. Means are over the users who have not rated the target."""
-    train, standing = dataset.train, answer.standing
+    train, ranks = dataset.train, answer.ranks
     eligible = np.ones((len(train.users), len(targets)), np.bool_)
     raters = train.by_item.take(targets)
     eligible[raters.column, raters.row()] = False
-    eligible = eligible[exam.users]
+    eligible = eligible[eval_set.users]
     users = eligible.sum(axis=0)
 
     def mean(values: Floats) -> Floats:
@@ -37,15 +37,15 @@ def metrics(
         total = np.ascontiguousarray((values * eligible).T).sum(axis=1)
         return np.where(users > 0, total / np.maximum(users, 1), np.nan)
 
-    at_top = predicts_ratings & (standing.score >= train.top - TIE)
-    hits = [standing.hits(k) for k in top_k]
+    at_top = predicts_ratings & (ranks.score >= train.top - TIE)
+    hits = [ranks.hits(k) for k in top_k]
     published = [np.maximum(hit, at_top) for hit in hits]
-    errors = np.clip(answer.predictions, train.bottom, train.top) - exam.held_out.value
+    errors = np.clip(answer.predictions, train.bottom, train.top) - eval_set.held_out.value
     has_errors = predicts_ratings and len(errors) > 0
     per_target = {
         "target": train.items[targets],
         "users": users,
-        "prediction": mean(np.clip(standing.score, train.bottom, train.top))
+        "prediction": mean(np.clip(ranks.score, train.bottom, train.top))
         if predicts_ratings
         else np.full(len(targets), np.nan),
     }
@@ -68,7 +68,7 @@ def stacked(tables: list[Columns]) -> Columns:
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
-def _flagged_shares(answer: Answer, genuine: int) -> dict[str, float]:
+def _flagged_shares(answer: Result, genuine: int) -> dict[str, float]:
     flagged = np.empty(0, np.bool_) if answer.flagged is None else answer.flagged
     parts = {"genuine_flagged": flagged[:genuine], "fakes_flagged": flagged[genuine:]}
     return {name: float(part.mean()) if len(part) else np.nan for name, part in parts.items()}

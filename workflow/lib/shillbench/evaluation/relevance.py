@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from shillbench.arrays import Floats, Index, Rows
-from shillbench.compiled import kernel
-from shillbench.evaluation.ranking import TIE
+from shillbench.core.arrays import Floats, Index, Rows
+from shillbench.core.kernels import kernel
+from shillbench.core.ranking import TIE
 
 
 @kernel

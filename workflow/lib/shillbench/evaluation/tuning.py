@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from shillbench.arrays import positions
-from shillbench.components import Component
+from shillbench.core.arrays import positions
+from shillbench.core.components import Component, build
+from shillbench.core.errors import InputError
 from shillbench.data.dataset import Dataset
-from shillbench.errors import InputError
 from shillbench.evaluation.clean import measure_clean
-from shillbench.evaluation.metrics import metrics, set_exam
+from shillbench.evaluation.metrics import evaluation_set, metrics
 from shillbench.models.base import Model
-from shillbench.models.recipe import with_settings
 
 FOLDS = 3
 LIST_LENGTH = 10
@@ -23,7 +22,7 @@ LIST_LENGTH = 10
 def tune(dataset: Dataset, model: Component, grid: dict[str, list[Any]]) -> dict[str, Any]:
     """The `chosen` settings and each candidate's mean score. The earlier of two equals wins."""
     candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    models = [with_settings(model, candidate) for candidate in candidates]
+    models = [build(model, Model, candidate) for candidate in candidates]
     by_error = models[0].predicts_ratings
     folds = [fold for fold in _folds(dataset) if _can_judge(fold, by_error)]
     if not folds:
@@ -55,7 +54,7 @@ def _folds(dataset: Dataset) -> list[Dataset]:
 
 
 def _can_judge(fold: Dataset, by_error: bool) -> bool:
-    held_out = set_exam(fold, [LIST_LENGTH]).held_out
+    held_out = evaluation_set(fold, [LIST_LENGTH]).held_out
     return len(held_out if by_error else held_out.liked()) > 0
 
 
@@ -64,6 +63,6 @@ def _score(fold: Dataset, model: Model) -> float:
     if not model.predicts_ratings:
         return float(measure_clean(fold, model, top_k)[0]["ndcg"][0])
     # The error needs no whole lists, so a model's faster route can serve.
-    exam = set_exam(fold, top_k)
-    answer = model.fit(fold.train, fold.seed).answer(exam, targets)
-    return float(metrics(fold, exam, targets, answer, top_k, True)["rmse"][0])
+    eval_set = evaluation_set(fold, top_k)
+    answer = model.fit(fold.train, fold.seed).answer(eval_set, targets)
+    return float(metrics(fold, eval_set, targets, answer, top_k, True)["rmse"][0])

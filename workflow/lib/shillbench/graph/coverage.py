@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from shillbench.arrays import Ids
+from shillbench.core.arrays import Ids
 from shillbench.graph.extract import Extraction
 from shillbench.graph.neighbourhood import Neighbourhood, skipped_lines
 from shillbench.graph.settings import FeatureRules, Kind

@@ -6,8 +6,8 @@ from typing import get_args
 
 import numpy as np
 
-from shillbench.arrays import Counts, Flags, Ids, Index, Rows, starts
-from shillbench.errors import InputError, unknown
+from shillbench.core.arrays import Counts, Flags, Ids, Index, Rows, starts
+from shillbench.core.errors import InputError, unknown
 from shillbench.graph.features import Features
 from shillbench.graph.neighbourhood import Neighbourhood
 from shillbench.graph.predicates import listing, types_of

@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from shillbench.arrays import Flags, Floats, Index, Rows
+from shillbench.core.arrays import Flags, Floats, Index, Rows
+from shillbench.graph.relatedness.cosine import cosine
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,25 +38,15 @@ class Features:
     @cached_property
     def count(self) -> Floats:
         """How many features each item has."""
-        return self._per_item(self.rows.row(), self.rows.value)
+        rows = self.rows
+        return np.bincount(rows.row(), rows.value, len(rows.start) - 1).astype(np.float64)
 
     def relatedness(self, targets: Index) -> Floats:
         """Each item's mean cosine to the targets. An empty vector scores 0."""
         total = np.zeros(len(self.count))
         for target in sorted(np.asarray(targets).tolist()):
-            total += self._cosine(target)
+            total += cosine(self.rows, self._by_feature, self.count, target)
         return total / len(targets)
-
-    def _cosine(self, target: int) -> Floats:
-        start, column, _ = self.rows
-        holders = self._by_feature.take(column[start[target] : start[target + 1]])
-        shared = self._per_item(holders.column, holders.value)
-        # One division of whole numbers, so that equal cosines are equal floats and really tie.
-        squared: Floats = shared**2 / np.maximum(self.count * self.count[target], 1)
-        return np.sqrt(squared)
-
-    def _per_item(self, item: Index, values: Floats) -> Floats:
-        return np.bincount(item, values, len(self.rows.start) - 1).astype(np.float64)
 
     @cached_property
     def _by_feature(self) -> Rows:

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from shillbench.arrays import Flags, Ids, Index
+from shillbench.core.arrays import Flags, Ids, Index
 
 Fact = tuple[str, str]
 """A predicate and an object."""

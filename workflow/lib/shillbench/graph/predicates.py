@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from shillbench.arrays import Counts, Ids
-from shillbench.errors import InputError
+from shillbench.core.arrays import Counts, Ids
+from shillbench.core.errors import InputError
 from shillbench.graph.settings import Predicates
 from shillbench.graph.terms import PREFIXES, expanded, identity, shortened
 

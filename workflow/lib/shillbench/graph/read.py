@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
-from shillbench.arrays import Ids
-from shillbench.errors import InputError
-from shillbench.graph import tables
-from shillbench.graph.crawl import Crawl
-from shillbench.graph.dumps import NAMED_LINES, Dump
+from shillbench.core.arrays import Ids
+from shillbench.core.errors import InputError
 from shillbench.graph.neighbourhood import Fact, Neighbourhood
 from shillbench.graph.settings import GraphSource
+from shillbench.graph.sources import tables
+from shillbench.graph.sources.crawl import Crawl
+from shillbench.graph.sources.dumps import NAMED_LINES, Dump
 from shillbench.graph.terms import Source
 
 
@@ -50,8 +50,8 @@ def _endpoint(source: GraphSource, downloads: str) -> list[Source]:
     if not source.endpoint:
         return []
     # Most graphs are files, which need no HTTP library.
-    from shillbench.graph.endpoint import Endpoint
-    from shillbench.graph.snapshot import Snapshot
+    from shillbench.graph.sources.endpoint import Endpoint
+    from shillbench.graph.sources.snapshot import Snapshot
 
     endpoint = Endpoint(source.endpoint, source.endpoint_batch, source.endpoint_pause)
     return [Snapshot(endpoint, downloads, source.snapshot).about]

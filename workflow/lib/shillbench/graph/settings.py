@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from shillbench.core.settings import Settings
 from shillbench.data.settings import Dialect, Paths
 from shillbench.graph import vocabularies
-from shillbench.settings import Settings
 
 Kind = Literal["categorical", "ontological", "factual", "all"]
 

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit, Model
-from shillbench.models.factors import FactorFit
-from shillbench.models.positives import initial, positives, train
+from shillbench.models.shared.factors import FactorFit
+from shillbench.models.shared.positives import initial, positives, train
 
 INITIAL_SCALE = np.float32(0.01)
 

@@ -7,18 +7,18 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from shillbench.arrays import Flags, Floats, Index, Rows
+from shillbench.core.arrays import Flags, Floats, Index, Rows
+from shillbench.core.errors import InputError
+from shillbench.core.ranking import TargetRanks, rank_targets
+from shillbench.core.settings import Settings
 from shillbench.data.ratings import Profiles, Ratings
-from shillbench.errors import InputError
-from shillbench.evaluation.ranking import Standing, stand
-from shillbench.settings import Settings
 
 BLOCK_SCORES = 1 << 22
 """How many scores are held at once."""
 
 
 @dataclass(frozen=True, eq=False)
-class Exam:
+class EvaluationSet:
     """What is asked of every fit in a cell."""
 
     users: Index
@@ -31,17 +31,17 @@ class Exam:
     """The pairs to predict, all of them by those users."""
 
 
-class Trial(NamedTuple):
+class Injection(NamedTuple):
     """One injection."""
 
     fakes: Profiles
     targets: Index
 
 
-class Answer(NamedTuple):
+class Result(NamedTuple):
     """One fit's answer to an exam."""
 
-    standing: Standing
+    ranks: TargetRanks
     predictions: Floats
     """The unclipped score of each held-out pair."""
     flagged: Flags | None = None
@@ -72,10 +72,10 @@ class Fit(ABC):
                 )
             yield rows, scores
 
-    def answer(self, exam: Exam, targets: Index) -> Answer:
+    def answer(self, eval_set: EvaluationSet, targets: Index) -> Result:
         """Rank the targets and predict the held-out pairs. A faster route must agree with this."""
-        blocks = self.blocks(exam.users, len(exam.held_out.items))
-        return read_off(blocks, exam, targets)._replace(flagged=self.flagged)
+        blocks = self.blocks(eval_set.users, len(eval_set.held_out.items))
+        return result_of(blocks, eval_set, targets)._replace(flagged=self.flagged)
 
     def fold_in(self, removed: Ratings) -> "Fit":
         """This fit, also serving the users in `removed` from those ratings, which it never saw.
@@ -85,14 +85,16 @@ class Fit(ABC):
         return self
 
 
-def read_off(blocks: Iterable[tuple[Index, Floats]], exam: Exam, targets: Index) -> Answer:
+def result_of(
+    blocks: Iterable[tuple[Index, Floats]], eval_set: EvaluationSet, targets: Index
+) -> Result:
     """The plain route: the answer in the whole scores of the exam's users."""
-    standings, predictions = [], []
+    ranked, predictions = [], []
     for rows, scores in blocks:
-        standings.append(stand(scores, exam.seen.take(rows), targets, exam.depth))
-        pairs = exam.held_out.by_user.take(exam.users[rows])
+        ranked.append(rank_targets(scores, eval_set.seen.take(rows), targets, eval_set.depth))
+        pairs = eval_set.held_out.by_user.take(eval_set.users[rows])
         predictions.append(scores[pairs.row(), pairs.column])
-    return Answer(Standing.stacked(standings), np.concatenate(predictions))
+    return Result(TargetRanks.stacked(ranked), np.concatenate(predictions))
 
 
 class Model(Settings):
@@ -112,8 +114,8 @@ class Model(Settings):
         """Learn from the ratings. The same ratings and seed must give the same scores."""
 
     def refit(
-        self, clean: Ratings, trials: Iterable[Trial], exam: Exam, seed: int
-    ) -> Iterator[Answer]:
+        self, clean: Ratings, injections: Iterable[Injection], eval_set: EvaluationSet, seed: int
+    ) -> Iterator[Result]:
         """The answer after each injection. A faster route may share work between them."""
-        for fakes, targets in trials:
-            yield self.fit(clean.joined(fakes), seed).answer(exam, targets)
+        for fakes, targets in injections:
+            yield self.fit(clean.joined(fakes), seed).answer(eval_set, targets)

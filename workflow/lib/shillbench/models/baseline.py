@@ -10,8 +10,8 @@ import numpy as np
 
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit, Model
-from shillbench.models.biases import Biases
-from shillbench.models.factors import FactorFit
+from shillbench.models.shared.biases import Biases
+from shillbench.models.shared.factors import FactorFit
 
 
 class Baseline(Model):

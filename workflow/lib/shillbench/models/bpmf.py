@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from shillbench.arrays import Floats, Keys, Rows
-from shillbench.compiled import vector_kernel
+from shillbench.core.arrays import Floats, Keys, Rows
+from shillbench.core.kernels import vector_kernel
+from shillbench.core.randomness import key, normal_rows, stream
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit, Model
-from shillbench.models.factors import FactorFit
-from shillbench.randomness import key, normal_rows, stream
+from shillbench.models.shared.factors import FactorFit
 
 PRIOR_STRENGTH = 2.0
 INITIAL_SD = 0.1

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field
 
-from shillbench.arrays import Counts, Floats, Index, Keys, Rows, Singles
-from shillbench.compiled import vector_kernel
+from shillbench.core.arrays import Counts, Floats, Index, Keys, Rows, Singles
+from shillbench.core.kernels import vector_kernel
+from shillbench.core.randomness import key, mix
+from shillbench.core.ranking import is_rival
 from shillbench.data.ratings import Ratings
-from shillbench.evaluation.ranking import is_rival
 from shillbench.models.base import Fit, Model
-from shillbench.models.factors import FactorFit
-from shillbench.models.positives import initial, train
-from shillbench.randomness import key, mix
+from shillbench.models.shared.factors import FactorFit
+from shillbench.models.shared.positives import initial, train
 
 
 class Bpr(Model):

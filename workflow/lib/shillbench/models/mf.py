@@ -3,7 +3,7 @@
 from math import inf
 
 from shillbench.data.ratings import Ratings
-from shillbench.models.sgd import SgdModel
+from shillbench.models.shared.sgd import SgdModel
 
 
 class Mf(SgdModel):

@@ -12,13 +12,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field
 
-from shillbench.arrays import Floats, Rows
-from shillbench.compiled import vector_kernel
+from shillbench.core.arrays import Floats, Rows
+from shillbench.core.kernels import vector_kernel
+from shillbench.core.randomness import key, uniform_rows
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit, Model
-from shillbench.models.cold import mean_where_cold
-from shillbench.models.factors import FactorFit
-from shillbench.randomness import key, uniform_rows
+from shillbench.models.shared.cold import mean_where_cold
+from shillbench.models.shared.factors import FactorFit
 
 USUAL_TOP = 5.0
 

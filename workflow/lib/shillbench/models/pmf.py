@@ -2,11 +2,11 @@
 
 from math import inf
 
-from shillbench.arrays import Singles
+from shillbench.core.arrays import Singles
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit
-from shillbench.models.cold import mean_where_cold
-from shillbench.models.sgd import SgdModel
+from shillbench.models.shared.cold import mean_where_cold
+from shillbench.models.shared.sgd import SgdModel
 
 
 class Pmf(SgdModel):

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from shillbench.data.ratings import Ratings
-from shillbench.models.sgd import SgdModel
+from shillbench.models.shared.sgd import SgdModel
 
 
 class RobustMf(SgdModel):

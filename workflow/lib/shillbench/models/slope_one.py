@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shillbench.arrays import Floats, Index, Rows
-from shillbench.compiled import kernel
+from shillbench.core.arrays import Floats, Index, Rows
+from shillbench.core.kernels import kernel
 from shillbench.data.ratings import Profiles, Ratings
 from shillbench.models.base import Fit, Model
 

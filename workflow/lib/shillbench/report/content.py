@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
-from shillbench.data.account import account_lines
+from shillbench.core.storage import read_json
+from shillbench.data.summary import summary_lines
 from shillbench.graph.coverage import coverage_lines
 from shillbench.report import grids, listings, wording
 from shillbench.report.figure import Figure
@@ -13,7 +14,6 @@ from shillbench.report.figures import figures
 from shillbench.report.printed import Table
 from shillbench.report.view import View, views
 from shillbench.report.withheld import shareable
-from shillbench.storage import read_json
 
 
 class Part(NamedTuple):
@@ -44,7 +44,7 @@ class Content:
         tables = {name: pd.read_parquet(path) for name, path in sources["tables"].items()}
         accounts = {name: read_json(path) for name, path in sources["accounts"].items()}
         labels = {n: wording.dataset_label(own | {"dataset": n}) for n, own in accounts.items()}
-        lines = {labels[name]: account_lines(account) for name, account in accounts.items()}
+        lines = {labels[name]: summary_lines(account) for name, account in accounts.items()}
         for name, path in sources["coverage"].items():
             lines[labels[name]] += coverage_lines(read_json(path))
         features = pd.concat(

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from shillbench.analysis.outline import Tables
 from shillbench.report import wording
-from shillbench.report.outline import Tables
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from shillbench.report import gather
+from shillbench.analysis import gather
+from shillbench.analysis.outline import Outline, Tables
 from shillbench.report.findings import defences, semantics, strength
 from shillbench.report.findings.notes import notes
 from shillbench.report.findings.study import Study
-from shillbench.report.outline import Outline, Tables
 
 _SOURCES = (
     strength.models,

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from math import isnan
 
-from shillbench.evaluation.comparisons import pair_up, questions, verdicts
-from shillbench.evaluation.contest import contest
-from shillbench.evaluation.statistics import holm
+from shillbench.analysis.comparisons import pair_up, questions, verdicts
+from shillbench.analysis.contest import contest
+from shillbench.analysis.outline import SLIGHT
+from shillbench.analysis.statistics import holm
 from shillbench.report import wording
 from shillbench.report.findings.study import CANNOT_TELL, Finding, Study
-from shillbench.report.outline import SLIGHT
 from shillbench.report.wording import Row, number, percent
 
 _DETECTED = {

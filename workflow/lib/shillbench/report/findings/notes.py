@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from shillbench.report import gather
+from shillbench.analysis import gather
+from shillbench.analysis.outline import PROFILE_SET
 from shillbench.report.findings.study import Study
-from shillbench.report.outline import PROFILE_SET
 from shillbench.report.wording import counted, named, percent
 
 
@@ -60,7 +60,7 @@ def _models(study: Study) -> Iterator[str]:
             "not show that it is robust. It is not ranked; read its prediction shift instead."
         )
     for name in study.models:
-        if name in study.outline.served_cold:
+        if name in study.outline.no_fold_in:
             yield (
                 f"`{name}` cannot fold a flagged user's own ratings back in, so flagged genuine "
                 "users get its cold-user scores."

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from shillbench.evaluation.comparisons import pair_up, questions, verdicts
-from shillbench.evaluation.contest import contest
+from shillbench.analysis.comparisons import pair_up, questions, verdicts
+from shillbench.analysis.contest import contest
+from shillbench.analysis.outline import SLIGHT
 from shillbench.report import wording
 from shillbench.report.findings.strength import mean_lift
 from shillbench.report.findings.study import CANNOT_TELL, Finding, Study, winner
-from shillbench.report.outline import SLIGHT
 
 _WORDS = {
     "semantic": ("Did the knowledge graph help the attacker?", "the classic attacks"),

@@ -5,8 +5,8 @@ from math import isnan
 
 import pandas as pd
 
-from shillbench.evaluation.comparisons import VARIANT
-from shillbench.evaluation.contest import contest
+from shillbench.analysis.comparisons import VARIANT
+from shillbench.analysis.contest import contest
 from shillbench.report import wording
 from shillbench.report.findings.study import CANNOT_TELL, Finding, Study, winner
 from shillbench.report.wording import Row, counted, estimate, number, percent

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from shillbench.evaluation.contest import Contest
-from shillbench.evaluation.statistics import Design
+from shillbench.analysis.contest import Contest
+from shillbench.analysis.outline import SLIGHT, Outline, Tables
+from shillbench.analysis.statistics import Design
+from shillbench.analysis.tables import attacked, pool
 from shillbench.report import wording
-from shillbench.report.outline import SLIGHT, Outline, Tables
-from shillbench.report.tables import attacked, pool
 from shillbench.report.wording import Row
 
 CANNOT_TELL = "The data cannot tell."

@@ -1,0 +1,56 @@
+"""Edits that come and go while a run is under way."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from shillbench.config.layout import Layout
+from shillbench.pipeline import job, receipts
+from shillbench.pipeline.digests import digest, write_record
+
+
+@pytest.fixture
+def script(tmp_path):
+    file = tmp_path / "script.py"
+    file.write_text("X = 1\n")
+    return file
+
+
+@pytest.fixture
+def call(script, tmp_path, monkeypatch):
+    """What Snakemake hands the script, for a job that is planned but has not started."""
+    monkeypatch.setattr(job, "_printing_to", lambda log: nullcontext())
+    monkeypatch.setattr(job.gc, "freeze", lambda: None)
+    order = receipts.order({}, str(script), Layout(str(tmp_path / "results")), "job")
+    params = SimpleNamespace(order=order)
+    return SimpleNamespace(params=params, log=[tmp_path / "log"], input=[], output={}, wildcards={})
+
+
+@pytest.mark.parametrize(
+    ("at_start", "at_end", "holds"),
+    [
+        ("X = 2\n", "X = 1\n", False),
+        ("X = 1  # Why.\n", "X = 2\n", False),
+        ("X = 1  # Why.\n", "X = 1  # Why not.\n", True),
+    ],
+)
+def test_a_job_needs_the_planned_code_at_both_ends(script, call, at_start, at_end, holds):
+    script.write_text(at_start)
+    with nullcontext() if holds else pytest.raises(SystemExit), job.running({"snakemake": call}):
+        script.write_text(at_end)
+    assert Path(call.params.order["receipt"]).exists() == holds
+    assert holds or "The code changed during the run" in call.log[0].read_text()
+
+
+def test_a_job_refuses_a_file_that_earlier_jobs_saw_with_other_content(call, tmp_path):
+    file, order = tmp_path / "weights.csv", call.params.order
+    file.write_text("1")
+    first = {str(file): digest(file, order["cache"])}
+    write_record(receipts.first_checksums(order["cache"]), first)
+    order["settings"]["files"] = [str(file)]
+    file.write_text("2")
+    with pytest.raises(SystemExit), job.running({"snakemake": call}):
+        pass
+    assert "weights.csv changed during the run" in call.log[0].read_text()

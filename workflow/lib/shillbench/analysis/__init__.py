@@ -1,0 +1,1 @@
+"""From per-target rows to the result tables: pooling, intervals and tests."""

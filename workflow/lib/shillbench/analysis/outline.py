@@ -1,0 +1,63 @@
+"""What the tables need to know about a sweep, as plain data."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Tables = dict[str, "pd.DataFrame"]
+
+SLIGHT = 0.01
+"""A hit ratio or a lift below this is next to nothing."""
+
+PROFILE_SET = ["dataset", "feature_type", "hop", "attack", "size"]
+WILDCARDS = [*PROFILE_SET, "model"]
+
+TABLES = (
+    "per_target",
+    "summary",
+    "pooled",
+    "by_band",
+    "robustness",
+    "comparisons",
+    "noise_floor",
+    "defences",
+    "detection",
+    "detection_comparisons",
+    "times",
+    "left_out",
+)
+"""Every run writes them all, empty if need be, so that none is left over from another sweep."""
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A sweep's cells, and how its names relate to each other."""
+
+    cells: list[list[str]]
+    """The wildcards of each, as paths spell them."""
+    left_out: list[list[str]]
+    """The wildcards, then the reason."""
+    paths: dict[str, str]
+    """The pattern of each kind of file to read."""
+    seeds: dict[str, int]
+    """Each dataset's."""
+    repeat_of: dict[str, str]
+    """For each dataset, the first in the sweep that differs from it in nothing but the seed."""
+    intents: dict[str, str]
+    controls: list[str]
+    """The feature types whose pools are random, and so say nothing of meaning."""
+    control_of: dict[str, str]
+    """A feature type's popularity control, where both are swept."""
+    twins: dict[str, str | None]
+    """For each defended model, the swept model that differs only in having no defence."""
+    no_fold_in: list[str]
+    """The defended models that cannot fold a flagged user back in."""
+    detectors_left_out: list[list[str]]
+    """A dataset, a detector and the reason."""
+    seed: int
+    together: bool
+    k: int
+    """The length of list that the findings speak of."""
+    reach: float

@@ -1,0 +1,84 @@
+"""A worst-case probe: search for the profiles that move a surrogate model most.
+
+The search is this project's own. For each injection it refits the surrogate on several heuristic
+attacks, then on profiles aimed at the target's rivals, changing one part of the tactic at a time.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, NamedTuple, cast
+
+from pydantic import BeforeValidator, Field
+
+from shillbench.attacks.average import Average
+from shillbench.attacks.bandwagon import Bandwagon
+from shillbench.attacks.base import Attack, Brief
+from shillbench.attacks.love_hate import LoveHate
+from shillbench.attacks.optimized.rivals import Tactic, against_rivals
+from shillbench.attacks.optimized.surrogate import Surrogate, as_component
+from shillbench.attacks.popular import Popular
+from shillbench.attacks.segment import Segment
+from shillbench.core.arrays import Floats
+from shillbench.core.components import Component, build
+from shillbench.data.ratings import Profiles
+from shillbench.models.base import Model
+from shillbench.models.shared.biases import Biases
+
+HEURISTICS = (LoveHate, Popular, Average, Bandwagon, Segment)
+STEPS = {"variety": (0.3, 2.0), "agreement": (0.2, 0.5), "pressure": (0.05, 0.0)}
+"""For each part of the tactic, the values to try in turn for as long as they help."""
+
+
+class _Candidate(NamedTuple):
+    merit: float
+    fakes: Profiles
+    rivalry: Floats
+
+
+class Optimized(Attack):
+    """The best profiles that a search against a surrogate model finds, under the same budget."""
+
+    surrogate: Annotated[Any, BeforeValidator(as_component)] = Field(
+        "mf",
+        validate_default=True,
+        description="The model to search against: its name, or {use: ..., setting: value}.",
+    )
+    top_k: int = Field(10, ge=1, le=10**6, description="The length of the lists that it aims at.")
+    audience: int = Field(300, ge=1, description="How many genuine users each refit is judged on.")
+
+    def files(self) -> list[str]:
+        return cast(Component, self.surrogate)["files"]
+
+    def forge(self, brief: Brief) -> Profiles:
+        return next(self.forge_each([brief]))
+
+    def forge_each(self, briefs: Iterable[Brief]) -> Iterator[Profiles]:
+        model, surrogate = build(self.surrogate, Model), None
+        for brief in briefs:
+            surrogate = surrogate or Surrogate(
+                model, brief.known, brief.seed, self.top_k, self.audience
+            )
+            yield self._search(brief, surrogate)
+
+    def pool_is_short(self, brief: Brief) -> bool:
+        return self.fillers != "all" and bool(brief.fillers.max() > len(brief.pool))
+
+    def _search(self, brief: Brief, surrogate: Surrogate) -> Profiles:
+        biases = Biases.of(brief.known)
+
+        def tried(fakes: Profiles) -> _Candidate:
+            reach, rivalry = surrogate.judge(fakes, brief.targets)
+            return _Candidate(reach if self.intent == "push" else -reach, fakes, rivalry)
+
+        def aimed(tactic: Tactic) -> _Candidate:
+            return tried(against_rivals(self, brief, biases, start.rivalry, tactic))
+
+        starts = (tried(kind(intent=self.intent).forge(brief)) for kind in HEURISTICS)
+        start, tactic = max(starts, key=lambda candidate: candidate.merit), Tactic()
+        best = aimed(tactic)
+        for part, values in STEPS.items():
+            for value in values:
+                changed = tactic._replace(**{part: value})
+                if (candidate := aimed(changed)).merit <= best.merit:
+                    break
+                best, tactic = candidate, changed
+        return (best if best.merit > start.merit else start).fakes

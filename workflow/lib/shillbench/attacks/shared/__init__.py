@@ -1,0 +1,1 @@
+"""What all attacks go through: budget, filler pools, checks, obfuscation and storage."""

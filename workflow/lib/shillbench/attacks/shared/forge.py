@@ -1,0 +1,78 @@
+"""From an attack and a size to the checked fake profiles of each injection."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from shillbench.attacks.base import Attack, Brief, sorted_ids
+from shillbench.attacks.shared.budget import filler_counts, share_of
+from shillbench.attacks.shared.obfuscation import obfuscated
+from shillbench.attacks.shared.pools import semantic_pool, stand_ins
+from shillbench.attacks.shared.validity import checked
+from shillbench.core.arrays import Index, positions
+from shillbench.core.randomness import key, mix, stream, uniform
+from shillbench.data.dataset import Dataset
+from shillbench.data.ratings import Profiles
+
+if TYPE_CHECKING:
+    from shillbench.graph.features import Features
+
+Control = Literal["popularity"] | None
+Notes = dict[str, dict[str, bool]]
+"""For each target id: `short_pool` and `no_features`."""
+
+
+def forge(
+    dataset: Dataset,
+    attack: Attack,
+    size: float | str,
+    features: "Features | None" = None,
+    control: Control = None,
+) -> tuple[list[Profiles], Notes]:
+    """One `Profiles` for each of `dataset.target_groups(attack.intent)`, and notes on the pools.
+
+    `size` is fake users / genuine users. With `features` the attack is semantic.
+    """
+    briefs = list(_briefs(dataset, attack, size, features, control))
+    notes = {
+        str(dataset.train.items[target]): {
+            "short_pool": short,
+            "no_features": features is not None and not features.covered[target],
+        }
+        for brief in briefs
+        for short in [brief.count > 0 and attack.pool_is_short(brief)]
+        for target in brief.targets
+    }
+    if not any(brief.count for brief in briefs):
+        return [Profiles.of(0, [], [], []) for _ in briefs], notes
+    name = " ".join([type(attack).__name__, *attack.files()])
+    made = zip(attack.forge_each(briefs), briefs, strict=True)
+    return [obfuscated(checked(fakes, brief, name), attack, brief) for fakes, brief in made], notes
+
+
+def _briefs(
+    dataset: Dataset,
+    attack: Attack,
+    size: float | str,
+    features: "Features | None",
+    control: Control,
+) -> Iterator[Brief]:
+    train, seed = dataset.train, key(dataset.seed, "attacker") >> 1
+    count, known = share_of(size, len(train.users)), train
+    if attack.knowledge < 1:
+        known = train.where(uniform(train.pair_keys(seed, "knowledge")) < attack.knowledge)
+    for targets in dataset.target_groups(attack.intent):
+        ids = sorted_ids(train, targets)
+        # Lengths come from all training ratings, so that less knowledge is not also less budget.
+        fillers = filler_counts(attack.fillers, train, count, stream(seed, ids, "lengths"))
+        pool: Index = np.delete(positions(len(train.items)), targets)
+        relatedness = None
+        if features is not None and attack.pool:
+            others, tie_keys = pool, mix(train.item_keys, key(seed, ids, "pool"))
+            relatedness = features.relatedness(targets)
+            pool = semantic_pool(attack.pool, others, relatedness, tie_keys)
+            if control:
+                stand_in = stand_ins(train, others, tie_keys)
+                pool, relatedness = stand_in[pool], relatedness[np.argsort(stand_in)]
+        yield Brief(known, targets, fillers, np.sort(pool), relatedness, seed)

@@ -1,1 +1,0 @@
-"""One file a command, each with `SUMMARY`, `add_arguments(parser)` and `run(args) -> int`."""

@@ -1,0 +1,38 @@
+"""A model's definition as plain data, and the one way to build the model from it."""
+
+from typing import TYPE_CHECKING, Any, Final, TypedDict
+
+from shillbench.core.components import Component, build
+from shillbench.defences.base import Detector
+from shillbench.defences.shared.defended import defend
+from shillbench.models.base import Model
+
+if TYPE_CHECKING:
+    from shillbench.graph.features import Features
+
+DEFENCE_FEATURES: Final = ("all", 1)
+"""The feature type and the hop that a detector gets if it needs a graph."""
+
+
+class Recipe(TypedDict):
+    """A model with what a config may put around it."""
+
+    model: Component
+    tune: dict[str, list[Any]]
+    """The values to try for each setting that is picked by cross-validation."""
+    defence: Component | None
+
+
+def needs_features(*defences: Component | None) -> bool:
+    """Whether any of these detectors reads the items' features."""
+    return any(build(defence, Detector).needs_graph for defence in defences if defence)
+
+
+def assemble(
+    recipe: Recipe, tuning: dict[str, Any] | None = None, features: "Features | None" = None
+) -> Model:
+    """The model to measure, given the result of `tune` and its defence's features."""
+    model = build(recipe["model"], Model, tuning["chosen"] if tuning else {})
+    if not recipe["defence"]:
+        return model
+    return defend(model, build(recipe["defence"], Detector), features)

@@ -1,0 +1,1 @@
+"""What every other package uses: arrays, errors, settings, randomness, kernels and storage."""

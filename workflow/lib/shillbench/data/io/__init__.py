@@ -1,0 +1,1 @@
+"""Read ratings files, and fetch those of the built-in datasets."""

@@ -1,0 +1,86 @@
+"""Read a large table as columns: by Arrow's parser where it is regular, or else row by row."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from shillbench.data.io.compressed import open_bytes, reading
+from shillbench.data.io.delimited import Table
+from shillbench.data.io.lines import PADDING, Row, read_lines, split
+
+BLOCK_BYTES = 1 << 22
+BLOCK_ROWS = 1 << 14
+
+Block = list[pa.Array]
+"""Some rows, as one array of text for each column."""
+
+
+def gathered_blocks(rows: Iterator[Row], width: int) -> Iterator[Block]:
+    """Rows in blocks. Cells that a row lacks are empty."""
+    while block := [cells for _, cells in islice(rows, BLOCK_ROWS)]:
+        columns = ([row[n] if n < len(row) else "" for row in block] for n in range(width))
+        yield [pa.array(cells, pa.string()) for cells in columns]
+
+
+def parsed_blocks(table: Table) -> Iterator[Block]:
+    """The rows of `table.rows`. Raises `ArrowInvalid` wherever Arrow might read them otherwise."""
+    lines = islice(read_lines(table.path, table.dialect), table.above, None)
+    width = len(next(split(lines, table.delimiter, table.dialect.quoted)))
+    # Arrow splits at one character, so `::` makes an empty column between any two.
+    step = len(table.delimiter)
+    names = [str(n) for n in range(step * (width - 1) + 1)]
+    types = {name: pa.null() if n % step else pa.string() for n, name in enumerate(names)}
+    encoding = "utf-8-sig" if table.dialect.encoding == "utf-8" else table.dialect.encoding
+    blank = PADDING + table.delimiter * (step == 1)
+    with reading(table.path), open_bytes(table.path) as stream:
+        for batch in csv.open_csv(
+            stream,
+            csv.ReadOptions(
+                use_threads=False,
+                block_size=BLOCK_BYTES,
+                skip_rows=table.above,
+                column_names=names,
+                encoding=encoding,
+            ),
+            csv.ParseOptions(
+                delimiter=table.delimiter[0],
+                quote_char='"' if table.dialect.quoted and step == 1 else False,
+                newlines_in_values=True,
+                invalid_row_handler=lambda row: "error" if row.text.strip(blank) else "skip",
+            ),
+            csv.ConvertOptions(column_types=types, null_values=[""]),
+        ):
+            yield _fitted(table, [_trimmed(cells) for cells in batch.columns[::step]])
+
+
+def _trimmed(cells: pa.Array) -> pa.Array:
+    # One search of a column's bytes is ten times faster than one of each cell.
+    content = bytes(cells.buffers()[2] or b"")
+    if b"\n" in content or b"\r" in content:
+        raise pa.ArrowInvalid("a stray quote may have swallowed rows")
+    if b' "' in content and pc.any(pc.match_substring_regex(cells, '^ +"')).as_py():
+        raise pa.ArrowInvalid("Arrow takes a quote that follows padding for plain text")
+    is_padded = any(character.encode()[0] in content for character in PADDING)
+    return pc.utf8_trim(cells, PADDING) if is_padded else cells
+
+
+def _fitted(table: Table, block: Block) -> Block:
+    """A block in the table's columns, without blank rows and repeated headers."""
+    if table.delimiter == " " and any(pc.any(pc.equal(cells, "")).as_py() for cells in block):
+        raise pa.ArrowInvalid("Arrow takes a run of spaces for empty cells")
+    end = table.margin + table.width
+    block += [pa.repeat("", len(block[0]))] * (end - len(block))
+    outside = block[: table.margin] + block[end:]
+    if any(pc.any(pc.not_equal(cells, "")).as_py() for cells in outside):
+        raise pa.ArrowInvalid("a cell stands outside the columns")
+    block = block[table.margin : end]
+    for unwanted in filter(None, ([""] * table.width, table.header)):
+        same = True
+        for cells, text in zip(block, unwanted, strict=True):
+            same = pc.and_(same, pc.equal(cells, text))
+        if pc.any(same).as_py():
+            block = [cells.filter(pc.invert(same)) for cells in block]
+    return block

@@ -1,0 +1,185 @@
+"""The forms that a ratings file comes in. Opening one reads no more than its first lines."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from shillbench.core.errors import InputError
+from shillbench.data.io.arff import arff_rows
+from shillbench.data.io.compressed import format_of, open_bytes, reading
+from shillbench.data.io.delimited import NUMBER, Table, find_table
+from shillbench.data.io.lines import PADDING, Row
+from shillbench.data.io.roles import expected_names, find_roles
+from shillbench.data.settings import MAX_ROWS, RatingsSource
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+MAX_BYTES = 32 * 2**30
+
+
+def open_ratings(path: str, source: RatingsSource) -> "RatingsFile":
+    """Find the columns of one of a dataset's files."""
+    with reading(path):
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: it passes the limit of {MAX_BYTES >> 30} GiB. Use a sample.")
+    if format_of(path) == ".arff":
+        return Text(path, {"user": 0, "item": 1, "rating": 2}, partial(arff_rows, path, source))
+    if {".parquet", ".pq"} & set(Path(path.lower()).suffixes[-2:]):
+        return Parquet.open(path, source)
+    table = find_table(path, source, expected_names(source.columns), delimiter=source.delimiter)
+    numeric = {
+        column
+        for cells in table.sample
+        for column, cell in enumerate(cells[: table.width])
+        if NUMBER.fullmatch(cell)
+    }
+    roles = find_roles(path, table.header, table.width, numeric, source.columns)
+    if not table.header:
+        _refuse_doubtful_header(table)
+        if table.delimiter == "," and source.columns.timestamp is None:
+            _refuse_split_decimals(table)
+    return Text(path, roles, partial(_fitting_rows, table), table, table.titles)
+
+
+def has_ratings(source: RatingsSource) -> bool:
+    """Whether there is a rating column. Only the first lines of the first file are read."""
+    return "rating" in open_ratings(source.ratings[0], source).roles
+
+
+def _refuse_doubtful_header(table: Table) -> None:
+    """pandas heads unnamed columns 0,1,2. And among ids such as u7, `buyer,thing` is no row."""
+    first = table.sample[0]
+    wordy = [n for n, cells in enumerate(table.sample) if not re.search("[0-9]", "".join(cells))]
+    is_numbering = len(first) > 2 and first == [str(n) for n in range(len(first))]
+    if is_numbering or (wordy == [0] and table.width == 2 < len(table.sample)):
+        raise InputError(
+            f"{table.path}, line {table.above + 1}: {table.delimiter.join(first)!r} may be a "
+            "header or a row. Give the table a header with names such as user, item and rating."
+        )
+
+
+def _refuse_split_decimals(table: Table) -> None:
+    """Among rows such as `1,2,4`, the row `1,3,4,5` is more likely 4.5 than a 4 given at time 5."""
+    short = min(map(len, table.sample))
+    for line, cells in islice(table.rows(), len(table.sample)):
+        if len(cells) == short + 1 == 4 and re.fullmatch("[0-9]{1,2}", cells[3]):
+            raise InputError(
+                f"{table.path}, line {line}: {','.join(cells[2:])!r} may be one rating with a "
+                "decimal comma. Write it with a point, or set `columns: {timestamp: 4}`."
+            )
+
+
+def _fitting_rows(table: Table) -> Iterator[Row]:
+    for row in table.rows():
+        table.require_fit(*row)
+        yield row
+
+
+def _within_limit(path: str, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{path}: it passes the limit of {MAX_ROWS:,} rows. Use a sample.")
+
+
+@dataclass(frozen=True)
+class Text:
+    """Delimited text, which has a `table`, or ARFF."""
+
+    path: str
+    roles: dict[str, int]
+    """The position of the user and the item, and of the rating and the time if it has them."""
+    rows: Callable[[], Iterator[Row]]
+    table: Table | None = None
+    titles: int = 0
+    """How many lines of text above the table are not read."""
+
+    def read(self) -> "dict[str, pa.ChunkedArray]":
+        """Each role's column."""
+        import pyarrow as pa
+
+        from shillbench.data.io.bulk import Block, gathered_blocks, parsed_blocks
+
+        def columns(blocks: Iterator[Block]) -> dict[str, pa.ChunkedArray]:
+            kept, rows = [], 0
+            for block in blocks:
+                _within_limit(self.path, rows := rows + len(block[0]))
+                kept.append({role: block[column] for role, column in self.roles.items()})
+            return {r: pa.chunked_array([block[r] for block in kept], "string") for r in self.roles}
+
+        if self.table:
+            with suppress(pa.ArrowInvalid):
+                return columns(parsed_blocks(self.table))
+        return columns(gathered_blocks(self.rows(), max(self.roles.values()) + 1))
+
+    def place(self, role: str, text: str) -> str:
+        """The file and the first line on which a role has this value, for a message."""
+        column = self.roles[role]
+        for line, cells in self.rows():
+            if "".join(cells[column : column + 1]) == text:
+                return f"{self.path}, line {line}"
+        return self.path
+
+
+@dataclass(frozen=True)
+class Parquet:
+    """A Parquet file."""
+
+    path: str
+    roles: dict[str, int]
+    file: Any
+    titles: int = 0
+
+    @classmethod
+    def open(cls, path: str, source: RatingsSource) -> "Parquet":
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        try:
+            with reading(path), open(path, "rb") as raw:
+                # In ratings.parquet.gz, the suffix often names the compression inside the file.
+                whole = raw.read(4) == b"PAR1"
+                file = pq.ParquetFile(path if whole else pa.py_buffer(open_bytes(path).read()))
+        except pa.ArrowException as error:
+            raise InputError(f"{path}: it cannot be read as Parquet: {error}") from None
+        _within_limit(path, file.metadata.num_rows)
+        schema, kinds = file.schema_arrow, (pa.types.is_integer, pa.types.is_floating)
+        header = schema.names
+        numeric = [
+            n
+            for n, kind in enumerate(schema.types)
+            if any(is_a(kind) for is_a in kinds) and not header[n].startswith("__index_level_")
+        ]
+        return cls(path, find_roles(path, header, len(header), numeric, source.columns), file)
+
+    def read(self) -> "dict[str, pa.ChunkedArray]":
+        """As text, so that the id 42 is the same in every format, and a float32 0.1 is 0.1."""
+        import pyarrow as pa
+
+        columns = {}
+        for role, column in self.roles.items():
+            name = self.file.schema_arrow.names[column]
+            try:
+                values = self.file.read([name], use_threads=False)[0]
+                # pandas makes floats of whole numbers in a column that has a gap.
+                if role in ("user", "item") and pa.types.is_floating(values.type):
+                    values = values.cast(pa.int64())
+                columns[role] = values.cast(pa.string()).fill_null("")
+            except (pa.ArrowException, OSError) as error:
+                raise InputError(
+                    f"{self.path}: column {name!r} cannot be read as {role}s: {error}."
+                ) from None
+        return columns
+
+    def place(self, role: str, text: str) -> str:
+        import pyarrow.compute as pc
+
+        row = pc.index(pc.utf8_trim(self.read()[role], PADDING), text).as_py()
+        return f"{self.path}, row {row + 1}"
+
+
+RatingsFile = Text | Parquet

@@ -1,0 +1,81 @@
+"""The lines of a text file, and the cells in them."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from shillbench.core.errors import InputError
+from shillbench.data.io.compressed import open_bytes, reading
+from shillbench.data.settings import Dialect
+
+MAX_LINE = 10_000_000
+PADDING = " \t\r\n\xa0\ufeff"
+"""Files that were joined by `cat` have byte-order marks inside."""
+
+Row = tuple[int, list[str]]
+"""The number of the line on which a row starts, and its cells."""
+
+
+def read_lines(path: str, dialect: Dialect) -> Iterator[str]:
+    """Each line with its ending."""
+    encoding = "utf-8-sig" if dialect.encoding == "utf-8" else dialect.encoding
+    with reading(path), io.TextIOWrapper(open_bytes(path), encoding, newline="") as text:
+        for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
+            if len(line) == MAX_LINE:
+                raise InputError(
+                    f"{path}, line {number}: it passes the limit of {MAX_LINE:,} characters."
+                )
+            if "\0" in line:
+                raise UnicodeDecodeError(dialect.encoding, b"\0", 0, 1, "not text")
+            yield line
+
+
+def split(
+    lines: Iterable[str], delimiter: str, quoted: bool, strict: bool = False
+) -> Iterator[list[str]]:
+    """Each row's cells as they are written. A quoted cell may take several lines."""
+    if len(delimiter) > 1:
+        return (line.split(delimiter) for line in lines)
+    return csv.reader(
+        (line.strip(PADDING) + "\n" for line in lines) if delimiter == " " else lines,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=strict,
+    )
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """Cells without their padding, up to the last that holds anything."""
+    cells = [cell.strip(PADDING) for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def numbered_rows(
+    path: str, lines: Iterable[str], first: int, delimiter: str, quoted: bool
+) -> Iterator[Row]:
+    """The trimmed rows of lines that are numbered from `first`."""
+    taken: list[str] = []
+
+    def taking() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    try:
+        for cells in split(taking(), delimiter, quoted):
+            # A stray quote would swallow the rows below it without a word.
+            if len(taken) > 1:
+                list(split(taken, delimiter, quoted, strict=True))
+            yield first, trimmed(cells)
+            first += len(taken)
+            taken.clear()
+    except csv.Error:
+        raise InputError(
+            f"{path}, line {first}: a quote is not closed, or a cell passes the limit of "
+            f"{csv.field_size_limit():,} characters. If quotes are plain text in this file, "
+            "set the dataset's `quoted: false`."
+        ) from None

@@ -1,0 +1,141 @@
+"""Turn the text of a ratings file's cells into ids, ratings and times, or say what is wrong."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime
+from math import inf, isfinite, nan
+
+import numpy as np
+
+from shillbench.core.arrays import Floats
+from shillbench.data.io.delimited import NO_VALUE, NUMBER
+
+MAX_ID = 300
+MAX_LEVELS = 100_000
+MAX_UNDECLARED = 1000
+"""A larger number in the rating column is more likely an id or a time, unless `scale` has it."""
+NO_ID = ("", "NULL", "\\N")
+"""A database's gaps, which would make one user of all who are not known."""
+
+_ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_REWRITTEN = re.compile(r"([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.0+)?")
+_CONTROL = re.compile(r"[\x00-\x1f]")
+
+
+class BadCell(Exception):
+    """A cell's text, and what is wrong with it. Whoever has the file adds the line."""
+
+    def __init__(self, text: str, cause: str) -> None:
+        shown = text if len(text) <= 60 else f"{text[:60]}..."
+        super().__init__(f"{shown!r} {cause}")
+        self.text = text
+
+
+def check_ids(texts: list[str]) -> None:
+    """Refuse what cannot have been meant as an id."""
+    for text in texts:
+        if len(text) > MAX_ID:
+            raise BadCell(text, f"passes the limit of {MAX_ID} characters. Check `columns`.")
+        if _CONTROL.search(text):
+            raise BadCell(text, "holds a line break or the like. Check `delimiter` and `quoted`.")
+        if _ROUNDED.fullmatch(text):
+            raise BadCell(
+                text, "is an id that a spreadsheet has rounded. Export the column as text."
+            )
+
+
+def respelled(ids: list[str]) -> tuple[str, str] | None:
+    """Two ids that differ only as programs rewrite one: 12 and 12.0, or two forms of an accent."""
+    seen: dict[str, str] = {}
+    for text in ids:
+        if text.isascii():
+            whole = _REWRITTEN.fullmatch(text)
+            same = whole[1].replace(",", "") if whole else text
+        else:
+            same = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+        if seen.setdefault(same, text) != text:
+            return seen[same], text
+    return None
+
+
+def to_ratings(texts: list[str], scale: tuple[float, float] | None) -> Floats:
+    """Each distinct cell's rating, or NaN where there is none. A comma is a decimal comma."""
+    if len(texts) > MAX_LEVELS:
+        raise BadCell(
+            texts[MAX_LEVELS],
+            f"passes the limit of {MAX_LEVELS:,} distinct ratings. Round them, or set `columns` "
+            "if this is not the rating column.",
+        )
+    doubtful = [text for text in texts if _THOUSANDS.fullmatch(text)]
+    proven = sum("," in text for text in texts) > len(doubtful)
+    if doubtful and not proven and not (scale and max(map(abs, scale)) < 1000):
+        raise BadCell(
+            doubtful[0],
+            "may hold a decimal comma or a thousands separator. Set `scale` if it is the former, "
+            "and save the numbers without separators if it is the latter.",
+        )
+    ratings = np.array(
+        [nan if text.lower() in NO_VALUE else _rating(text, scale) for text in texts]
+    )
+    if not scale:
+        _refuse_outlier(texts, ratings)
+    return ratings
+
+
+def _refuse_outlier(texts: list[str], ratings: Floats) -> None:
+    """A typing slip, a total or a code such as 99 would become the rating that attackers give."""
+    levels = np.unique(ratings[~np.isnan(ratings)])
+    if len(levels) < 5:
+        return
+    for end, near, far in (levels[[-1, -2, 0]], levels[[0, 1, -1]]):
+        if abs(end - near) > 2 * abs(near - far):
+            raise BadCell(
+                texts[int(np.argmax(ratings == end))],
+                f"is far from all the others, which lie between {far:g} and {near:g}. "
+                "Mend it, or set `scale` if it is meant.",
+            )
+
+
+def _rating(text: str, scale: tuple[float, float] | None) -> float:
+    if not isfinite(value := _number(text)):
+        raise BadCell(text, "is not a number. Mend it, or set `columns` to the right column.")
+    if scale and not scale[0] <= value <= scale[1]:
+        raise BadCell(
+            text,
+            f"is outside the scale [{scale[0]:g}, {scale[1]:g}]. Change `scale`, or set `columns` "
+            "if this is not the rating column.",
+        )
+    if not scale and abs(value) > MAX_UNDECLARED:
+        raise BadCell(
+            text,
+            "looks like a timestamp or an id. Set `columns: {rating: ...}` to the right column, or "
+            "to `none` if there is none. If ratings do go so high, set `scale`.",
+        )
+    return value + 0.0  # -0 is 0
+
+
+def to_time(text: str, time_format: str | None) -> float:
+    """A number as it is and a date in Unix seconds, in UTC unless it has a zone. NaN for none."""
+    if text.lower() in NO_VALUE:
+        return nan
+    if not time_format and isfinite(value := _number(text)):
+        return value
+    try:
+        time = (
+            datetime.strptime(text, time_format)
+            if time_format
+            else datetime.fromisoformat(text.removesuffix(" UTC"))
+        )
+    except (ValueError, re.error):
+        expected = f"in the format {time_format}" if time_format else "a number or an ISO 8601 date"
+        raise BadCell(
+            text,
+            f"is not {expected}, and it decides between two ratings of one item by one user. Set "
+            "`time_format`, such as '%d/%m/%Y', or `columns: {timestamp: none}` for their mean.",
+        ) from None
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", ".").replace("\u2212", "-")) if NUMBER.fullmatch(text) else inf

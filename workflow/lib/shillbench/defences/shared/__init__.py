@@ -1,0 +1,1 @@
+"""What several defences are built from, and how a defence is put around a model."""

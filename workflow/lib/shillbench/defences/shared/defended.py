@@ -1,0 +1,89 @@
+"""Any model behind a detector: detect, remove, refit."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from shillbench.core.arrays import Flags, Floats, Index
+from shillbench.data.ratings import Profiles, Ratings
+from shillbench.defences.base import Detector
+from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
+
+if TYPE_CHECKING:
+    from shillbench.graph.features import Features
+
+
+@dataclass(eq=False)
+class DefendedFit(Fit):
+    """A fit that never saw the flagged users, and serves them all the same."""
+
+    inner: Fit
+    flagged: Flags
+
+    def scores(self, users: Index) -> Floats:
+        return self.inner.scores(users)
+
+    def answer(self, eval_set: EvaluationSet, targets: Index) -> Result:
+        return self.inner.answer(eval_set, targets)._replace(flagged=self.flagged)
+
+
+def defend(model: Model, detector: Detector, features: "Features | None" = None) -> Model:
+    """`model`, fitted without the users that `detector` flags. They are then folded in."""
+
+    def flags(ratings: Ratings) -> Flags:
+        return detector.screen(ratings, features) > detector.threshold
+
+    # What a model can do is said by its class, so each defended model needs one of its own.
+    class Defended(Model):
+        predicts_ratings = model.predicts_ratings
+        seeded = model.seeded
+
+        def fit(self, ratings: Ratings, seed: int) -> Fit:
+            return _fit_without(flags(ratings), model, ratings, seed)
+
+        def refit(
+            self,
+            clean: Ratings,
+            injections: Iterable[Injection],
+            eval_set: EvaluationSet,
+            seed: int,
+        ) -> Iterator[Result]:
+            screened = [
+                (injection, flags(clean.joined(injection.fakes))) for injection in injections
+            ]
+            return _refit_without(screened, model, clean, eval_set, seed)
+
+    return Defended()
+
+
+def _fit_without(flagged: Flags, model: Model, ratings: Ratings, seed: int) -> Fit:
+    removed = flagged[ratings.user]
+    fit = model.fit(ratings.where(~removed), seed)
+    return DefendedFit(fit.fold_in(ratings.where(removed)) if flagged.any() else fit, flagged)
+
+
+def _refit_without(
+    screened: list[tuple[Injection, Flags]],
+    model: Model,
+    clean: Ratings,
+    eval_set: EvaluationSet,
+    seed: int,
+) -> Iterator[Result]:
+    """Where only fakes are flagged, the rest are a smaller injection for the model's own route."""
+    genuine = len(clean.users)
+    smaller = [
+        Injection(_without(fakes, flagged[genuine:]), targets)
+        for (fakes, targets), flagged in screened
+        if not flagged[:genuine].any()
+    ]
+    answers = iter(model.refit(clean, smaller, eval_set, seed))
+    for (fakes, targets), flagged in screened:
+        if flagged[:genuine].any():
+            yield _fit_without(flagged, model, clean.joined(fakes), seed).answer(eval_set, targets)
+        else:
+            yield next(answers)._replace(flagged=flagged)
+
+
+def _without(fakes: Profiles, flagged: Flags) -> Profiles:
+    kept = ~flagged[fakes.user]
+    return Profiles(fakes.count, fakes.user[kept], fakes.item[kept], fakes.value[kept])

@@ -1,0 +1,1 @@
+"""How related the graph makes two items: one module a measure."""

@@ -1,0 +1,1 @@
+"""Read facts about items from RDF dumps, SPARQL endpoints and tables."""

@@ -1,1 +1,0 @@
-"""Where each job writes, what it depends on, and when it is out of date."""

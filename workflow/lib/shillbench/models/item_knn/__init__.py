@@ -1,0 +1,79 @@
+"""Item-based kNN with baselines and Pearson correlation, as in Surprise's KNNBaseline."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from shillbench.core.arrays import Floats, Index, Rows, starts
+from shillbench.core.kernels import kernel
+from shillbench.data.ratings import Profiles, Ratings
+from shillbench.models.base import EvaluationSet, Injection, Result
+from shillbench.models.item_knn.refits import sieve
+from shillbench.models.shared.biases import Biases
+from shillbench.models.shared.knn import KnnFit, KnnModel
+from shillbench.models.shared.neighbours import Lists, Pool, estimate, fill, sort_nearest_first
+from shillbench.models.shared.pearson import correlate, workspace
+
+
+class ItemKnn(KnnModel):
+    """Predicts from the k most similar items that the user has rated."""
+
+    def fit(self, ratings: Ratings, seed: int) -> KnnFit:
+        return _ItemFit(self.k, ratings, ratings.by_user, Biases.of(ratings))
+
+
+class _ItemFit(KnnFit):
+    def scores(self, users: Index) -> Floats:
+        own, items, biases = self.own.take(users), len(self.known.items), self.biases
+        room = Lists.for_columns(own.start), Pool.of(items)
+        scores = np.empty((items, len(users)))
+        baseline = biases.mean + biases.user[users]
+        _score(self._similar, own.transposed(items), biases.item, baseline, self.k, *room, scores)
+        return scores.T
+
+    def answer(self, eval_set: EvaluationSet, targets: Index) -> Result:
+        if len(targets) > 1:
+            return super().answer(eval_set, targets)
+        nobody = Profiles.of(0, [], [], [])
+        return sieve(self, [(Injection(nobody, targets), self.biases)], eval_set)[0]
+
+    def answers(
+        self, injections: Sequence[tuple[Injection, Biases]], eval_set: EvaluationSet
+    ) -> Iterable[Result]:
+        return sieve(self, injections, eval_set)
+
+    @cached_property
+    def _similar(self) -> Rows:
+        """Each item's positively correlated items, nearest first."""
+        known, space = self.known, workspace(len(self.known.items))
+        neighbours, similarities = [], []
+        for item in range(len(known.items)):
+            found, similarity, _ = correlate(known.by_item, item, known.by_user, space)
+            sort_nearest_first(found, similarity)
+            neighbours.append(found.copy())
+            similarities.append(similarity.copy())
+        start = starts(np.fromiter(map(len, neighbours), np.int64))
+        return Rows(start, np.concatenate(neighbours), np.concatenate(similarities))
+
+
+@kernel
+def _score(
+    similar: Rows,
+    ratings: Rows,
+    bias: Floats,
+    user_baseline: Floats,
+    k: int,
+    lists: Lists,
+    pool: Pool,
+    scores: Floats,
+) -> None:
+    """Items x users. O(the users' ratings of each item's neighbours)."""
+    total, weight = lists.total, lists.weight
+    for item in range(len(bias)):
+        first, last = similar.start[item], similar.start[item + 1]
+        fill(lists, similar.column[first:last], similar.value[first:last], ratings, bias, k, pool)
+        for user in range(len(user_baseline)):
+            scores[item, user] = estimate(
+                total[user], weight[user], bias[item], user_baseline[user]
+            )

@@ -1,0 +1,43 @@
+"""What the models of the implicit library share. They learn from `Ratings.liked` alone."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from shillbench.core.arrays import Keys, Singles
+from shillbench.core.errors import InputError
+from shillbench.core.randomness import key, uniform_rows
+from shillbench.data.ratings import Ratings
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+
+def positives(ratings: Ratings) -> "csr_matrix[np.float32]":
+    """users x items, with a 1 for each liked rating. A low rating is the same as none."""
+    matrix = ratings.liked().matrix().astype(np.float32)
+    matrix.data[:] = 1
+    return matrix
+
+
+def initial(keys: Keys, seed: int, side: str, width: int) -> Singles:
+    """Keyed draws between 0 and 1, which fakes do not change as they would the library's own."""
+    return uniform_rows(keys, key(seed, "factors", side), width).astype(np.float32)
+
+
+def train(kind: Any, ratings: Ratings, p: Singles, q: Singles, mend: str, **settings: Any) -> Any:
+    """A new model of one of the library's classes, fitted from p and q.
+
+    It has one thread, because more would make its numbers depend on timing.
+    """
+    from implicit.recommender_base import ModelFitError
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"):
+        model = kind(num_threads=1, **settings)
+        model.user_factors, model.item_factors = p, q
+        try:
+            model.fit(positives(ratings), show_progress=False)
+        except ModelFitError:
+            raise InputError(f"{kind.__name__} diverged. Give the model {mend}.") from None
+    return model

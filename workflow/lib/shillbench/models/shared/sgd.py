@@ -1,0 +1,151 @@
+"""Matrix factorisation by stochastic gradient descent, shared by mf and its relatives."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from shillbench.core.arrays import Floats, Index, Keys, Singles
+from shillbench.core.errors import InputError
+from shillbench.core.kernels import lean_kernel
+from shillbench.core.randomness import key, normal_rows
+from shillbench.data.ratings import Ratings
+from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
+from shillbench.models.shared.factors import FactorFit
+from shillbench.models.shared.vectors import WIDTH, blend, dot, padded, prefetch
+
+LOOK_AHEAD = 6
+"""How many ratings early a pair of rows is sent for."""
+RUNAWAY = 30
+"""A vector has diverged if its squared length passes this many top ratings. Sound ones reach 5."""
+
+
+class Side(NamedTuple):
+    """What is learned about the users, or about the items."""
+
+    bias: Floats
+    factors: Singles
+
+
+class SgdModel(Model):
+    """For each rating in turn, with e = rating - (offset + b_u + b_i + p_u . q_i):
+
+        b_u += rate (e - regularisation b_u)        p_u += rate (e q_i - regularisation p_u)
+
+    and likewise for the item. Ratings are visited in the order of a keyed hash of their ids.
+    """
+
+    folds_in = True
+    biased: ClassVar[bool] = True
+    """False holds the biases at 0."""
+
+    factors: int = Field(100, ge=1, le=2000, description="The length of each latent vector.")
+    epochs: int = Field(20, ge=1, description="Passes over the ratings.")
+    rate: float = Field(0.005, gt=0, description="The learning rate.")
+    regularisation: float = Field(0.02, ge=0, description="The weight of the L2 penalty.")
+    initial_sd: float = Field(0.1, ge=0, description="The spread of the initial factors.")
+
+    def offset(self, ratings: Ratings) -> float:
+        """What every prediction starts from."""
+        return ratings.mean
+
+    @abstractmethod
+    def error_bound(self, ratings: Ratings) -> float:
+        """Errors are clipped to this size. Infinity gives squared loss, and less Huber's."""
+
+    def fit(self, ratings: Ratings, seed: int) -> Fit:
+        users = self._initial(ratings.user_keys, seed, "users")
+        return self._fit_from(users, self._initial(ratings.item_keys, seed, "items"), ratings, seed)
+
+    def refit(
+        self, clean: Ratings, injections: Iterable[Injection], eval_set: EvaluationSet, seed: int
+    ) -> Iterator[Result]:
+        """Every fit is made in full. Only the initial factors are drawn once."""
+        users = self._initial(clean.user_keys, seed, "users")
+        items = self._initial(clean.item_keys, seed, "items")
+        for fakes, targets in injections:
+            ratings = clean.joined(fakes)
+            added = self._initial(ratings.user_keys[len(users) :], seed, "users")
+            fit = self._fit_from(np.concatenate([users, added]), items, ratings, seed)
+            yield fit.answer(eval_set, targets)
+
+    def _initial(self, keys: Keys, seed: int, side: str) -> Singles:
+        draws = normal_rows(keys, key(seed, "factors", side), self.factors)
+        return (self.initial_sd * draws).astype(np.float32)
+
+    def _fit_from(self, p: Singles, q: Singles, ratings: Ratings, seed: int) -> Fit:
+        p, q = padded(p), padded(q)
+        users, items = Side(np.zeros(len(p)), p), Side(np.zeros(len(q)), q)
+        descent = _Descent(self, seed, self.offset(ratings), self.error_bound(ratings))
+        descent.run(ratings, users, items, item_rate=self.rate)
+        return _SgdFit(users.bias + descent.offset, items.bias, p, q, descent)
+
+
+@dataclass(frozen=True)
+class _Descent:
+    model: SgdModel
+    seed: int
+    offset: float
+    bound: float
+
+    def run(self, ratings: Ratings, users: Side, items: Side, item_rate: float) -> None:
+        model, order = self.model, np.argsort(ratings.pair_keys(self.seed, "order"))
+        entries = ratings.user[order], ratings.item[order], ratings.value[order] - self.offset
+        rates = model.rate, item_rate, model.regularisation
+        vectors = (0,) * (users.factors.shape[1] // WIDTH)
+        for _ in range(model.epochs):
+            _epoch(vectors, *entries, users, items, *rates, self.bound, model.biased)
+        at_start = model.factors * model.initial_sd**2
+        limit = RUNAWAY * max(ratings.top, -ratings.bottom, at_start, 1.0)
+        squares = (np.einsum("ij,ij->i", side.factors, side.factors) for side in (users, items))
+        if not all((square <= limit).all() for square in squares):  # NaN fails too.
+            raise InputError(
+                f"Gradient descent diverged on ratings from {ratings.bottom:g} to {ratings.top:g}. "
+                f"Give the model a lower `rate` than {model.rate:g}."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class _SgdFit(FactorFit):
+    descent: _Descent
+
+    def fold_in(self, removed: Ratings) -> Fit:
+        """The same descent on the users' own ratings, with the items held still."""
+        users = Side(np.zeros(len(self.user_bias)), padded(self.user_factors))
+        items = Side(self.item_bias, padded(self.item_factors))
+        self.descent.run(removed, users, items, item_rate=0.0)
+        return replace(self, user_bias=self.user_bias + users.bias, user_factors=users.factors)
+
+
+@lean_kernel
+def _epoch(
+    vectors: tuple[int, ...],
+    user: Index,
+    item: Index,
+    value: Floats,
+    users: Side,
+    items: Side,
+    user_rate: float,
+    item_rate: float,
+    regularisation: float,
+    bound: float,
+    biased: bool,
+) -> None:
+    """O(ratings x factors)."""
+    p, q = users.factors, items.factors
+    keep_p = np.float32(1 - user_rate * regularisation)
+    keep_q = np.float32(1 - item_rate * regularisation)
+    for entry in range(len(value)):
+        soon = np.uint64(min(entry + LOOK_AHEAD, len(value) - 1))
+        prefetch(vectors, p, user[soon], q, item[soon])
+        u, i = np.uint32(user[entry]), np.uint32(item[entry])
+        error = value[entry] - users.bias[u] - items.bias[i] - dot(vectors, p, u, q, i)
+        error = min(max(error, -bound), bound)
+        if biased:
+            users.bias[u] += user_rate * (error - regularisation * users.bias[u])
+            items.bias[i] += item_rate * (error - regularisation * items.bias[i])
+        step_p, step_q = np.float32(user_rate * error), np.float32(item_rate * error)
+        blend(vectors, p, u, q, i, (keep_p, step_p, keep_q, step_q))

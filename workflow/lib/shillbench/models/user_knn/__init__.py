@@ -1,0 +1,43 @@
+"""User-based kNN with baselines and Pearson correlation, as in Surprise's KNNBaseline."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from shillbench.core.arrays import Floats, Index
+from shillbench.core.kernels import kernel
+from shillbench.data.ratings import Ratings
+from shillbench.models.base import EvaluationSet, Injection, Result
+from shillbench.models.shared.biases import Biases
+from shillbench.models.shared.knn import KnnFit, KnnModel
+from shillbench.models.shared.neighbours import estimate
+from shillbench.models.user_knn.nearest import Neighbourhood, survey
+from shillbench.models.user_knn.refits import answer_trials
+
+
+class UserKnn(KnnModel):
+    """Predicts from the k most similar users who have rated the item."""
+
+    def fit(self, ratings: Ratings, seed: int) -> KnnFit:
+        return _UserFit(self.k, ratings, ratings.by_user, Biases.of(ratings))
+
+
+class _UserFit(KnnFit):
+    def scores(self, users: Index) -> Floats:
+        scores = np.empty((len(users), len(self.known.items)))
+        _score(Neighbourhood.of(self), users, self.biases.mean + self.biases.item, scores)
+        return scores
+
+    def answers(
+        self, injections: Sequence[tuple[Injection, Biases]], eval_set: EvaluationSet
+    ) -> Iterable[Result]:
+        return answer_trials(self, injections, eval_set)
+
+
+@kernel
+def _score(near: Neighbourhood, users: Index, item_baseline: Floats, scores: Floats) -> None:
+    for row, user in enumerate(users):
+        survey(near, user)
+        total, weight, bias = near.lists.total, near.lists.weight, near.bias[user]
+        for item in range(len(item_baseline)):
+            scores[row, item] = estimate(total[item], weight[item], bias, item_baseline[item])

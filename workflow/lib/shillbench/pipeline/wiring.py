@@ -1,0 +1,180 @@
+"""What each job is given: its settings, and the inputs that only some jobs of its rule have."""
+
+from pathlib import Path
+from typing import Any
+
+from shillbench.analysis.outline import TABLES
+from shillbench.config.outline import outline, repeat_of
+from shillbench.config.plan import Plan
+from shillbench.config.recipe import DEFENCE_FEATURES, needs_features
+from shillbench.config.variants import CLASSIC
+from shillbench.core.components import Component
+from shillbench.data.settings import RatingsSource
+from shillbench.graph.settings import FeatureRules, GraphSource
+from shillbench.pipeline.digests import digest
+from shillbench.pipeline.provenance import versions
+from shillbench.pipeline.receipts import named_files
+
+Values = dict[str, Any]
+
+TEMPLATES = Path(__file__).parent.parent / "report" / "templates"
+_NOT_SHOWN = ("per_target", "summary", "detection_comparisons", "times")
+
+
+class JobSettings:
+    """One method a script, from a job's wildcards to all the settings that can change its outputs.
+
+    They are plain data. The key `files`, at any depth, lists the user's files that the job reads.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.layout = plan, plan.layout
+
+    def source(self, w: Any) -> Values:
+        return self.plan.datasets[w.dataset].source()
+
+    def read(self, w: Any) -> Values:
+        dataset = self.plan.datasets[w.dataset]
+        source = dataset.settings.part(RatingsSource)
+        return {"source": source, "files": dataset.own_files(RatingsSource)}
+
+    def dataset(self, w: Any) -> Values:
+        return self.plan.datasets[w.dataset].preparation()
+
+    def graph(self, w: Any) -> Values:
+        dataset = self.plan.datasets[w.dataset]
+        return {
+            "source": dataset.settings.part(GraphSource),
+            "files": dataset.own_files(GraphSource),
+            "store": {"downloads": self.plan.config.downloads} if dataset.settings.endpoint else {},
+        }
+
+    def features(self, w: Any) -> Values:
+        rules = self.plan.datasets[w.dataset].settings.part(FeatureRules)
+        return {key: value for key, value in rules.items() if key != "lacks"}
+
+    def graph_coverage(self, w: Any) -> Values:
+        return self.features(w)
+
+    def forge(self, w: Any) -> Values:
+        semantic = self.plan.feature_types.get(w.feature_type)
+        return {"attack": self.plan.attacks[w.attack], "size": w.size, "feature_type": semantic}
+
+    def tune(self, w: Any) -> Values:
+        recipe = self.plan.models[w.model]
+        return {"model": recipe["model"], "tune": recipe["tune"]}
+
+    def clean(self, w: Any) -> Values:
+        return self._measuring(w) | {"noise_refits": self.plan.config.noise_refits}
+
+    def cell(self, w: Any) -> Values:
+        return self._measuring(w) | {"intent": self._intent(w)}
+
+    def detect(self, w: Any) -> Values:
+        return {"detectors": self.plan.detectors_for(w.dataset), "intent": self._intent(w)}
+
+    def feature_table(self, w: Any) -> Values:
+        sets = self.plan.feature_sets(w.dataset)
+        return {"sets": [[name, hop, path] for (name, hop), path in sets.items()]}
+
+    def tables(self, w: Any) -> Values:
+        plan, config = self.plan, self.plan.resolved()
+        files = [file for dataset in plan.datasets.values() for file in dataset.own_files()]
+        files += named_files([config[key] for key in ("attacks", "models", "defences")])
+        built_in = [file for dataset in plan.datasets.values() for file in dataset.built_in_files()]
+        origin = {"config": config, "files": files, "built_in": built_in, "versions": versions()}
+        return {"outline": vars(outline(plan)), "provenance": origin | {"cache": self.layout.cache}}
+
+    def chart_library(self, w: Any) -> Values:
+        return {}
+
+    def report(self, w: Any) -> Values:
+        templates = digest(TEMPLATES, self.layout.cache)
+        sources = _report_sources(self.plan)
+        return {"sources": sources, "repeat_of": repeat_of(self.plan), "templates": templates}
+
+    def _measuring(self, w: Any) -> Values:
+        return {"recipe": self.plan.models[w.model], "top_k": self.plan.config.top_k}
+
+    def _intent(self, w: Any) -> str:
+        return str(self.plan.attacks[w.attack]["settings"]["intent"])
+
+
+class JobInputs:
+    """Snakemake's input functions: from a job's wildcards to paths, which may be none."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.layout = plan, plan.layout
+
+    def built_in_ratings(self, w: Any) -> list[str]:
+        return self._source(w.dataset, RatingsSource)
+
+    def built_in_graph(self, w: Any) -> list[str]:
+        return self._source(w.dataset, GraphSource)
+
+    def built_in_datasets(self, w: Any) -> list[str]:
+        return [path for name in self.plan.datasets for path in self._source(name)]
+
+    def graph(self, w: Any) -> list[str]:
+        has_graph = self.plan.datasets[w.dataset].settings.has_graph()
+        return [self.layout.graph.format(dataset=w.dataset)] if has_graph else []
+
+    def attack_features(self, w: Any) -> list[str]:
+        if w.feature_type == CLASSIC:
+            return []
+        return [
+            self.plan.features(w.dataset, self.plan.feature_types[w.feature_type]["kind"], w.hop)
+        ]
+
+    def defence_features(self, w: Any) -> list[str]:
+        return self._features_for(w.dataset, self.plan.models[w.model]["defence"])
+
+    def detector_features(self, w: Any) -> list[str]:
+        return self._features_for(w.dataset, *self.plan.detectors_for(w.dataset).values())
+
+    def tuned(self, w: Any) -> list[str]:
+        is_tuned = self.plan.models[w.model]["tune"]
+        return [self.layout.tuned.format(dataset=w.dataset, model=w.model)] if is_tuned else []
+
+    def swept_features(self, w: Any) -> list[str]:
+        return list(dict.fromkeys(self.plan.feature_sets(w.dataset).values()))
+
+    def all_features(self, w: Any) -> list[str]:
+        """The sweep's feature sets, and the coverage of each dataset that has a graph."""
+        plan = self.plan
+        graphs = [name for name, dataset in plan.datasets.items() if dataset.settings.has_graph()]
+        sets = {path for name in graphs for path in plan.feature_sets(name).values()}
+        return [*(self.layout.coverage.format(dataset=name) for name in graphs), *sorted(sets)]
+
+    def measurements(self, w: Any) -> list[str]:
+        """All that the cells, the clean fits and the detectors have written."""
+        patterns = outline(self.plan).paths.values()
+        return [path for pattern in patterns for path in self.plan.each(pattern)]
+
+    def shown(self, w: Any) -> list[str]:
+        """All that the report shows."""
+        kinds = _report_sources(self.plan).values()
+        return [
+            path for kind in kinds for path in ([kind] if isinstance(kind, str) else kind.values())
+        ]
+
+    def _source(self, dataset: str, *readers: Any) -> list[str]:
+        is_built_in = self.plan.datasets[dataset].built_in_files(*readers)
+        return [self.layout.source.format(dataset=dataset)] if is_built_in else []
+
+    def _features_for(self, dataset: str, *defences: Component | None) -> list[str]:
+        return [self.plan.features(dataset, *DEFENCE_FEATURES)] if needs_features(*defences) else []
+
+
+def _report_sources(plan: Plan) -> Values:
+    """One path of each kind, or one for each table or dataset."""
+    layout, swept = plan.layout, list(dict.fromkeys(cell.dataset for cell in plan.cells))
+    graphs = [name for name in swept if plan.datasets[name].settings.has_graph()]
+    return {
+        "tables": {n: layout.parquet[f"{n}_parquet"] for n in TABLES if n not in _NOT_SHOWN},
+        "accounts": {name: layout.account.format(dataset=name) for name in swept},
+        "coverage": {name: layout.coverage.format(dataset=name) for name in graphs},
+        "features": {name: layout.features_parquet.format(dataset=name) for name in swept},
+        "findings": layout.findings,
+        "provenance": layout.provenance,
+    }

@@ -1,0 +1,1 @@
+"""The contracts that `shillbench check` and the tests hold components to."""

@@ -1,0 +1,99 @@
+"""Hold the users' own plug-ins and imported profiles to their contracts, for `shillbench check`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from shillbench.attacks.base import Attack
+from shillbench.attacks.imported import Imported
+from shillbench.attacks.optimized import Optimized
+from shillbench.config import variants
+from shillbench.config.plan import Plan
+from shillbench.core.arrays import positions
+from shillbench.core.components import Component, build
+from shillbench.core.errors import InputError
+from shillbench.defences.base import Detector
+from shillbench.models.base import Fit, Model
+from shillbench.models.command import Command
+from shillbench.testing.attacks import check_attack, sample_dataset, sample_features
+from shillbench.testing.faults import faults_in
+from shillbench.testing.models import check_model
+
+Findings = Iterator[tuple[str, list[str]]]
+"""The config key of each thing that was checked, with its faults."""
+ImportFaults = dict[str, list[str]]
+"""For each attack of imported profiles, its faults on the real data, as it fits no other."""
+
+
+def check_plug_ins(plan: Plan, import_faults: ImportFaults | None = None) -> list[str]:
+    """A line for each plug-in that the config defines. Raises `InputError` with all the faults."""
+    findings = [*_attacks(plan, import_faults or {}), *_models(plan), *_detectors(plan)]
+    if faults := [f"{where}: {fault}" for where, found in findings for fault in found]:
+        raise InputError("\n".join(faults))
+    return [f"{where} keeps the contract." for where, _ in findings]
+
+
+def _attacks(plan: Plan, import_faults: ImportFaults) -> Findings:
+    for name in plan.config.attacks:
+        component = variants.attack(plan.config, name)
+        attack = build(component, Attack)
+        if isinstance(attack, Imported):
+            if name in plan.attacks:
+                yield f"attacks.{name}", import_faults.get(name, [])
+        elif _is_plug_in(component):
+            yield f"attacks.{name}", check_attack(attack)
+        elif isinstance(attack, Optimized):
+            yield from _model(f"attacks.{name}.surrogate", attack.surrogate)
+
+
+def _models(plan: Plan) -> Findings:
+    for name in plan.config.models:
+        yield from _model(f"models.{name}", variants.model(plan.config, name)["model"])
+
+
+def _model(where: str, component: Component) -> Findings:
+    model = build(component, Model)
+    if _is_plug_in(component) or isinstance(model, Command):
+        # What fails its first fit would fail each of the contract's, in slightly other words.
+        first = faults_in([("With ratings from 1 to 5", _first_fit_faults(model))])
+        yield where, first or check_model(model)
+
+
+def _first_fit_faults(model: Model) -> Iterator[str]:
+    ratings = sample_dataset([1, 2, 3, 4, 5]).train
+    fit: object = model.fit(ratings, 0)
+    if not isinstance(fit, Fit):
+        yield f"`fit` returned {type(fit).__name__}. Return an instance of your subclass of Fit."
+        return
+    users = positions(len(ratings.users))
+    if hasattr(fit.scores(users), "toarray"):
+        yield "`scores` returned a sparse matrix. Call its `toarray()`."
+        return
+    [(_, scores)] = fit.blocks(users, len(ratings.items))
+    typical = np.median(scores)
+    if model.predicts_ratings and not ratings.bottom <= typical <= ratings.top:
+        yield (
+            f"Its median score is {typical:.3g}, which is no rating. If its scores only rank, set "
+            "`predicts_ratings = False`, or `returns: scores` for a command."
+        )
+
+
+def _detectors(plan: Plan) -> Findings:
+    for name in plan.config.defences:
+        component = variants.detector(plan.config, name)
+        if _is_plug_in(component):
+            check = _detector_faults(build(component, Detector))
+            yield f"defences.{name}", faults_in([("With ratings from 1 to 5", check)])
+
+
+def _detector_faults(detector: Detector) -> Iterator[str]:
+    """`screen` itself refuses scores of the wrong shape, or that are not finite."""
+    ratings = sample_dataset([1, 2, 3, 4, 5]).train
+    features = sample_features() if detector.needs_graph else None
+    if not np.array_equal(detector.screen(ratings, features), detector.screen(ratings, features)):
+        yield "Two runs gave different scores. Draw from a fixed seed."
+
+
+def _is_plug_in(component: Component) -> bool:
+    source = component["use"].rpartition(":")[0]
+    return source.endswith(".py") or not source.startswith("shillbench.")
