@@ -11,6 +11,9 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        RESULTS,
+        layout.page,
+        list(layout.tsv.values()),
+        list(layout.parquet.values()),
+        plan.each(layout.features_tsv),
         # The cells are listed too, so that one that cannot be made is an error and not a no-op.
         plan.each(layout.outcome),

@@ -5,19 +5,15 @@ jobs: 100
 # Every job uses one thread. With this, a batch asks for one CPU and the sum of its jobs' times.
 cores: 1
 local-cores: 1
-# Each retry doubles the job's memory and time.
+# Each retry doubles the job's memory and time, up to 24 hours a submission.
 retries: 2
 keep-going: true
 latency-wait: 60
 slurm-init-seconds-before-status-checks: 10
 
-# Most jobs take seconds, so they are submitted in batches. No rule shares a batch with one that
-# it waits for, which keeps a failure from undoing finished work of another stage.
-groups:
-  feature_set: feature_sets
-  forge: forges
-  detect: detections
-  cell: cells
+# Most jobs take seconds, so they are submitted in batches of this many. The rules leave long jobs
+# out of them. No rule shares a batch with one that it waits for, which keeps a failure from undoing
+# finished work of another stage.
 group-components:
   feature_sets: 8
   forges: 20

@@ -1,10 +1,13 @@
 """Finding a plug-in's class, and the modules of its own that it imports."""
 
+import json
 import sys
 
 import pytest
 
 from shillbench.attacks.base import Attack
+from shillbench.config.plan import Plan
+from shillbench.config.recipe import assemble
 from shillbench.core.components import locate
 from shillbench.core.errors import InputError
 
@@ -52,3 +55,37 @@ def test_a_plug_in_never_gets_the_module_of_another(write):
     assert locate("v1/mine.py:Mine", Attack, "use")
     with pytest.raises(InputError, match=r"v1/layers\.py would be taken for .*v2/layers\.py"):
         locate("v2/mine.py:Mine", Attack, "use")
+
+
+PRIVATE = """
+from pydantic import Field, SecretStr, field_validator
+from shillbench.models.base import Model
+
+class Mine(Model):
+    key: SecretStr = SecretStr("")
+    pin: SecretStr = SecretStr("unset")
+    spare: SecretStr = SecretStr("its default")
+    hidden: str = Field("default", exclude=True)
+    percent: float = 1
+    limit: float = float("inf")
+
+    @field_validator("percent")
+    @classmethod
+    def as_share(cls, value):
+        return value / 100
+
+    def fit(self, ratings, seed):
+        raise NotImplementedError
+"""
+
+
+def test_a_plug_in_gets_the_values_given_and_may_lie_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "private.py").write_text(PRIVATE)
+    given = {"key": "abc123", "pin": "0042", "hidden": "given", "percent": 50}
+    config = {"models": {"mine": {"use": "~/private.py:Mine", **given}}}
+    recipe = Plan.of(config | {"sweep": {"models": ["mine"]}}).models["mine"]
+    model = assemble(json.loads(json.dumps(recipe)))
+    secrets = [field.get_secret_value() for field in (model.key, model.pin, model.spare)]
+    assert secrets == ["abc123", "0042", "its default"]
+    assert (model.hidden, model.percent, model.limit) == ("given", 0.5, float("inf"))

@@ -89,3 +89,31 @@ def test_a_missing_file_and_an_unknown_preset_are_named(tmp_path):
         load_config([tmp_path / "none.yaml"])
     with pytest.raises(InputError, match=r"'sascha' is not known.*sasha"):
         load_config([], "sascha")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sweep: {sizes: [0,05]}",
+        "sweep: {sizes: [0,01, 0,05]}",
+        "sweep: {sizes: [0, 05]}",
+        "sweep: {sizes: [0,5]}",
+        "models: {mf: {tune: {rate: [0,005]}}}",
+    ],
+)
+def test_a_decimal_comma_is_not_read_as_two_numbers(load, text):
+    with pytest.raises(InputError, match=r"line 1: 0,\d+ may be one number or two. Write 0\.\d"):
+        load(text)
+
+
+def test_lists_without_spaces_are_read_where_they_are_clear(load):
+    config = Plan.of(load("top_k: [5,10]\nsweep: {hops: [1,2], sizes: [0,0.5, 1, 2]}")).config
+    assert (config.top_k, config.sweep.sizes) == ([5, 10], [0, 0.5, 1, 2])
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [(".//x", "x"), ("./x/", "x"), ("/a//b/", "/a/b"), ("~/x", "/home/me/x")]
+)
+def test_a_results_folder_is_the_one_that_a_shell_would_mean(load, monkeypatch, typed, meant):
+    monkeypatch.setenv("HOME", "/home/me")
+    assert Plan.of(load(f"results: {typed}")).layout.results == meant

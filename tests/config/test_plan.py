@@ -56,6 +56,8 @@ def test_the_default_sweep_varies_every_wildcard_but_the_dataset():
         ("models: {small: {factors: 2}}", ["models.small.use", "mf"]),
         ("models: {Small: {use: mf}}", ["'Small'", "a-z"]),
         ("models: {profiles: {use: mf}}", ["profiles", "another name"]),
+        ("models: {constructor: {use: mf}}", ["constructor", "another name"]),
+        ("attacks: {__proto__: {use: random}}", ["__proto__", "another name"]),
         ("models: {a: {use: b}, b: {use: a}}", ["a -> b -> a"]),
         ("models: {a: {use: mf, defence: wall}}", ["models.a.defence: 'wall'", "rdma"]),
         ("models: {a: {use: mf, tune: {factors: [5, -1]}}}", ["models.a.tune.factors"]),

@@ -1,12 +1,10 @@
 """Edits that come and go while a run is under way."""
 
 from contextlib import nullcontext
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from shillbench.config.layout import Layout
 from shillbench.pipeline import job, receipts
 from shillbench.pipeline.digests import digest, write_record
 
@@ -23,8 +21,8 @@ def call(script, tmp_path, monkeypatch):
     """What Snakemake hands the script, for a job that is planned but has not started."""
     monkeypatch.setattr(job, "_printing_to", lambda log: nullcontext())
     monkeypatch.setattr(job.gc, "freeze", lambda: None)
-    order = receipts.order({}, str(script), Layout(str(tmp_path / "results")), "job")
-    params = SimpleNamespace(order=order)
+    results = str(tmp_path / "results")
+    params = SimpleNamespace(spec=receipts.job_spec("job", {}, str(script), [], results, results))
     return SimpleNamespace(params=params, log=[tmp_path / "log"], input=[], output={}, wildcards={})
 
 
@@ -40,16 +38,16 @@ def test_a_job_needs_the_planned_code_at_both_ends(script, call, at_start, at_en
     script.write_text(at_start)
     with nullcontext() if holds else pytest.raises(SystemExit), job.running({"snakemake": call}):
         script.write_text(at_end)
-    assert Path(call.params.order["receipt"]).exists() == holds
+    assert receipts.path_of(call.params.spec).exists() == holds
     assert holds or "The code changed during the run" in call.log[0].read_text()
 
 
 def test_a_job_refuses_a_file_that_earlier_jobs_saw_with_other_content(call, tmp_path):
-    file, order = tmp_path / "weights.csv", call.params.order
+    file, spec = tmp_path / "weights.csv", call.params.spec
     file.write_text("1")
-    first = {str(file): digest(file, order["cache"])}
-    write_record(receipts.first_checksums(order["cache"]), first)
-    order["settings"]["files"] = [str(file)]
+    first = {str(file): digest(file, spec["cache"])}
+    write_record(receipts.first_checksums(spec["cache"]), first)
+    spec["settings"]["files"] = [str(file)]
     file.write_text("2")
     with pytest.raises(SystemExit), job.running({"snakemake": call}):
         pass

@@ -133,6 +133,15 @@ def test_the_code_of_features(project, reruns):
     reruns("*-categorical-*")
 
 
+@pytest.mark.parametrize(
+    ("module", "jobs"),
+    [("features", ["*-categorical-*"]), ("neighbourhood", ["*-shop-*", "graph-*", "dataset-shop"])],
+)
+def test_the_graphs_code_refits_no_model_that_never_saw_a_graph(project, reruns, module, jobs):
+    change_code(project, f"graph/{module}.py")
+    reruns(*jobs)
+
+
 def test_a_setting_of_a_dataset(project, reruns):
     project.set("datasets.plain.min_user_ratings", 3)
     reruns("dataset-plain", "forge-plain-*", "clean-plain-*", "cell-plain-*")

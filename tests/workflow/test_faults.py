@@ -1,4 +1,4 @@
-"""What a run says when something goes wrong, and that running again mends it."""
+"""What a run says when something goes wrong, and that running again puts it right."""
 
 import os
 import pty
@@ -9,10 +9,15 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from tests.workflow.experiment import narrow
-from tests.workflow.project import LIBRARY
 
 CELL = "results/plain/none/hop0/random/size0.1/mine.parquet"
 TITLE = "cell (dataset=plain, feature_type=none, hop=0, attack=random, size=0.1, model=mine)"
+SLOW_START = """
+import pathlib, sys, time
+if ".snakemake/scripts" in sys.orig_argv[-1]:
+    pathlib.Path("waiting").touch()
+    time.sleep(300)
+"""
 
 
 def break_cell(project, how):
@@ -112,13 +117,34 @@ def test_a_file_that_is_edited_after_it_was_read_never_reaches_the_provenance(pr
     assert "plain.csv changed during the run" in said
 
 
-def test_out_of_date_jobs_that_snakemake_passes_over_fail_the_run(project):
-    dated = "        now = path.stat().st_mtime_ns\n"
-    project.edit(f"{LIBRARY}/pipeline/steps.py", dated, f"{dated}        os.utime(path, (1, 1))\n")
-    project.set("seed", 1)
-    run = project.attempt()
+def test_tables_from_cells_that_snakemake_passed_over_fail_the_run(project):
+    project.set("models.mf.factors", 5)
+    run = project.attempt("tables", "--allowed-rules", "out_of_date", "tables")
     assert run.status == 1
-    assert "jobs that are out of date" in run.said and "Results are in" not in run.said
+    assert "without checking the cells" in run.said and "Results are in" not in run.said
+
+
+def test_a_data_file_that_is_edited_after_a_plug_in_read_it_fails_the_run(project):
+    narrow(project).edit("item_means.py", "damping.RATINGS", 'int(Path("w" + "1").read_text())')
+    (project / "w1").write_text("5")
+    project.run("tables")
+    break_cell(project, "hang")
+    with hanging(project, "tables") as process:
+        (project / "w1").write_text("50")
+        (project / "fault").unlink()
+        said = process.communicate()[0]
+    assert process.returncode == 1
+    assert "w1 changed during the run" in said
+
+
+def test_ctrl_c_while_a_job_is_starting_shows_no_traceback(project):
+    break_cell(narrow(project), "")
+    (project / "workflow/lib/sitecustomize.py").write_text(SLOW_START)
+    with hanging(project) as process:
+        os.killpg(process.pid, signal.SIGINT)
+        said = process.communicate()[0]
+    assert "The run did not finish" in said
+    assert "Traceback" not in said and "KeyboardInterrupt" not in said and "failed" not in said
 
 
 def test_a_syntax_error_beside_a_plug_in_is_named(project):
@@ -145,4 +171,4 @@ def test_a_terminal_shows_one_bar_and_what_a_running_job_prints(project):
     os.close(screen)
     lines = [line.rpartition("\r")[2] for line in shown.decode().split("\r\n")]
     (bar,) = (line for line in lines if "%|" in line)
-    assert "1/1 jobs" in bar and bar.rstrip().endswith("left")
+    assert "2/2 jobs" in bar and bar.rstrip().endswith("left")

@@ -73,9 +73,7 @@ def test_a_node_refuses_a_job_whose_settings_were_edited_after_it_was_submitted(
 
 def test_memory_and_time_grow_with_the_data_unless_they_are_set(project):
     os.truncate(project / "ratings.csv", 200_000_000)
-    said = project.run(
-        *("--dry-run", "--jobs", 1, "--forceall", "--set-resources", "tables:mem_mb=1234")
-    ).said
+    said = project.run("--dry-run", "--forceall", "--set-resources", "tables:mem_mb=1234").said
     asked = {
         job: {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)\b", resources)}
         for job, resources in re.findall(r"(?s)job-logs/(\S+)\.log.*?resources: ([^\n]*)", said)

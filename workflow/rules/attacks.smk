@@ -1,22 +1,25 @@
-# Forge the fake profiles, which all models then meet.
-
-step = steps.named("forge", settings.forge)
+# Forge the fake profiles. Every model is attacked with the same ones.
 
 
 rule forge:
     input:
-        step.out_of_date,
-        dataset=layout.dataset,
-        features=needed.attack_features,
+        unpack(
+            reruns.inputs(settings.forge, dataset=layout.dataset, features=paths.attack_features)
+        ),
     output:
         profiles=layout.profiles,
         pools=layout.pools,
     log:
         layout.log("forge", *ATTACK_WILDCARDS),
+    group:
+        needs.batch("forge")
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("forge"),
+        runtime=needs.minutes("forge"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.forge),
     script:
         "../scripts/forge.py"
 

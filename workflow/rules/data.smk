@@ -1,51 +1,47 @@
 # From ratings files to a split dataset with its targets.
 
 
-step = steps.named("source", settings.source)
-
-
+# A cluster's nodes often cannot reach the internet, so this runs where Snakemake was started.
 rule source:
     input:
-        step.out_of_date,
+        unpack(reruns.inputs(settings.source)),
     output:
-        folder=directory(layout.source),
+        checksums=layout.source_checksums,
     log:
         layout.log("source", "dataset"),
+    localrule: True
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("source"),
+        runtime=needs.minutes("source"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.source),
     script:
         "../scripts/source.py"
 
 
-step = steps.named("read", settings.read)
-
-
 rule read:
     input:
-        step.out_of_date,
-        source=needed.built_in_ratings,
+        unpack(reruns.inputs(settings.read, source=paths.built_in_ratings)),
     output:
         ratings=layout.ratings,
     log:
         layout.log("read", "dataset"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("read"),
+        runtime=needs.minutes("read"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.read),
     script:
         "../scripts/read.py"
 
 
-step = steps.named("dataset", settings.dataset)
-
-
 rule dataset:
     input:
-        step.out_of_date,
-        ratings=layout.ratings,
-        graph=needed.graph,
+        unpack(reruns.inputs(settings.dataset, ratings=layout.ratings, graph=paths.graph)),
     output:
         dataset=layout.dataset,
         account=layout.account,
@@ -53,8 +49,11 @@ rule dataset:
         layout.log("dataset", "dataset"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("dataset"),
+        runtime=needs.minutes("dataset"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.dataset),
     script:
         "../scripts/dataset.py"
 

@@ -1,21 +1,28 @@
 # Score the detectors on each set of profiles.
 
-step = steps.named("detect", settings.detect)
-
 
 rule detect:
     input:
-        step.out_of_date,
-        dataset=layout.dataset,
-        features=needed.detector_features,
-        profiles=layout.profiles,
+        unpack(
+            reruns.inputs(
+                settings.detect,
+                dataset=layout.dataset,
+                features=paths.detector_features,
+                profiles=layout.profiles,
+            )
+        ),
     output:
         detection=layout.detection,
     log:
         layout.log("detect", *ATTACK_WILDCARDS),
+    group:
+        needs.batch("detect")
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("detect"),
+        runtime=needs.minutes("detect"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.detect),
     script:
         "../scripts/detect.py"

@@ -1,65 +1,64 @@
 # From a knowledge graph to item features.
 
-step = steps.named("graph", settings.graph)
 
-
+# An endpoint is queried from where Snakemake was started, as for downloads.
 rule graph:
     input:
-        step.out_of_date,
-        ratings=layout.ratings,
-        source=needed.built_in_graph,
+        unpack(reruns.inputs(settings.graph, ratings=layout.ratings, source=paths.built_in_graph)),
     output:
         graph=layout.graph,
     log:
         layout.log("graph", "dataset"),
+    localrule: plan.has_endpoint()
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("graph"),
+        runtime=needs.minutes("graph"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.graph),
     script:
         "../scripts/graph.py"
 
 
-step = steps.named("features", settings.features)
-
-
 rule feature_set:
     input:
-        step.out_of_date,
-        graph=layout.graph,
-        dataset=layout.dataset,
+        unpack(reruns.inputs(settings.features, graph=layout.graph, dataset=layout.dataset)),
     output:
         features=layout.features,
     log:
         layout.log("features", "dataset", "feature_type", "hop"),
+    group:
+        needs.batch("features")
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("features"),
+        runtime=needs.minutes("features"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.features),
     script:
         "../scripts/features.py"
 
 
-step = steps.named("graph_coverage", settings.graph_coverage)
-
-
 rule coverage:
     input:
-        step.out_of_date,
-        graph=layout.graph,
-        dataset=layout.dataset,
+        unpack(reruns.inputs(settings.graph_coverage, graph=layout.graph, dataset=layout.dataset)),
     output:
         coverage=layout.coverage,
     log:
         layout.log("coverage", "dataset"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("graph_coverage"),
+        runtime=needs.minutes("graph_coverage"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.graph_coverage),
     script:
         "../scripts/graph_coverage.py"
 
 
 rule features:
     input:
-        needed.all_features,
+        paths.all_features,

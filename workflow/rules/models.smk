@@ -1,33 +1,34 @@
 # Fit each model on the clean ratings, then again after each injection.
 
-step = steps.named("tune", settings.tune)
-
 
 rule tune:
     input:
-        step.out_of_date,
-        dataset=layout.dataset,
+        unpack(reruns.inputs(settings.tune, dataset=layout.dataset)),
     output:
         tuned=layout.tuned,
     log:
         layout.log("tune", "dataset", "model"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("tune"),
+        runtime=needs.minutes("tune"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.tune),
     script:
         "../scripts/tune.py"
 
 
-step = steps.named("clean", settings.clean)
-
-
 rule clean:
     input:
-        step.out_of_date,
-        dataset=layout.dataset,
-        tuned=needed.tuned,
-        features=needed.defence_features,
+        unpack(
+            reruns.inputs(
+                settings.clean,
+                dataset=layout.dataset,
+                tuned=paths.tuned,
+                features=paths.defence_features,
+            )
+        ),
     output:
         clean=layout.clean,
         times=layout.clean_times,
@@ -35,31 +36,40 @@ rule clean:
         layout.log("clean", "dataset", "model"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("clean"),
+        runtime=needs.minutes("clean"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.clean),
     script:
         "../scripts/clean.py"
 
 
-step = steps.named("cell", settings.cell)
-
-
 rule cell:
     input:
-        step.out_of_date,
-        dataset=layout.dataset,
-        tuned=needed.tuned,
-        features=needed.defence_features,
-        clean=layout.clean,
-        profiles=layout.profiles,
+        unpack(
+            reruns.inputs(
+                settings.cell,
+                dataset=layout.dataset,
+                tuned=paths.tuned,
+                features=paths.defence_features,
+                clean=layout.clean,
+                profiles=layout.profiles,
+            )
+        ),
     output:
         outcome=layout.outcome,
         times=layout.times,
     log:
         layout.log("cell", *ATTACK_WILDCARDS, "model"),
+    group:
+        needs.batch("cell")
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("cell"),
+        runtime=needs.minutes("cell"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.cell),
     script:
         "../scripts/cell.py"

@@ -1,19 +1,9 @@
 # The final tables and the report.
 
-RESULTS = [
-    *layout.tsv.values(),
-    *layout.parquet.values(),
-    *plan.each(layout.features_tsv),
-    layout.page,
-]
-
-step = steps.named("feature_table", settings.feature_table)
-
 
 rule feature_table:
     input:
-        step.out_of_date,
-        needed.swept_features,
+        unpack(reruns.inputs(settings.feature_table, sets=paths.swept_features)),
     output:
         tsv=layout.features_tsv,
         parquet=layout.features_parquet,
@@ -21,21 +11,23 @@ rule feature_table:
         layout.log("feature_table", "dataset"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("feature_table"),
+        runtime=needs.minutes("feature_table"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.feature_table),
     script:
         "../scripts/feature_table.py"
 
 
 # The provenance is written with the tables, so that no stage or failure can part the two.
-step = steps.named("tables", settings.tables)
-
-
 rule tables:
     input:
-        step.out_of_date,
-        needed.measurements,
-        sources=needed.built_in_datasets,
+        unpack(
+            reruns.inputs(
+                settings.tables, measurements=paths.measurements, sources=paths.built_in_datasets
+            )
+        ),
     output:
         **layout.tsv,
         **layout.parquet,
@@ -45,47 +37,54 @@ rule tables:
         layout.log("tables"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("tables"),
+        runtime=needs.minutes("tables"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.tables),
     script:
         "../scripts/tables.py"
 
 
-step = steps.named("chart_library", settings.chart_library)
-
-
 rule chart_library:
     input:
-        step.out_of_date,
+        unpack(reruns.inputs(settings.chart_library)),
     output:
         script=layout.chart_library,
     log:
         layout.log("chart_library"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("chart_library"),
+        runtime=needs.minutes("chart_library"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.chart_library),
     script:
         "../scripts/chart_library.py"
 
 
-step = steps.named("report", settings.report)
-
-
+# Snakemake deletes a directory() before it runs the job. So these two are in the cache, for
+# `snakemake --report`, and the job copies their files to the folders that users see.
 rule report:
     input:
-        step.out_of_date,
-        needed.shown,
-        chart_library=layout.chart_library,
+        unpack(
+            reruns.inputs(settings.report, shown=paths.shown, chart_library=layout.chart_library)
+        ),
     output:
         page=report(layout.page, category="Report"),
-        figures=report(directory(layout.figures), patterns=["{name}.svg"], category="Figures"),
-        latex=report(directory(layout.latex), patterns=["{name}.tex"], category="Tables"),
+        figures=report(
+            directory(layout.cached_figures), patterns=["{name}.svg"], category="Figures"
+        ),
+        latex=report(directory(layout.cached_latex), patterns=["{name}.tex"], category="Tables"),
     log:
         layout.log("report"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.memory("report"),
+        runtime=needs.minutes("report"),
     params:
-        order=step.order,
+        spec=reruns.spec(settings.report),
     script:
         "../scripts/report.py"

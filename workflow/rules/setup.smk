@@ -10,20 +10,22 @@ LIBRARY = str(WORKFLOW / "lib")
 sys.path.insert(0, LIBRARY)
 os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [LIBRARY, os.getenv("PYTHONPATH")])))
 
-from shillbench.config.plan import Plan
 from shillbench.config.schema import NAME
-from shillbench.pipeline.launch import mend_executable, plain_errors, typed_config
-from shillbench.pipeline.steps import Steps
+from shillbench.core.withheld import withheld
+from shillbench.pipeline.launch import Launch
+from shillbench.pipeline.reruns import Reruns
+from shillbench.pipeline.resources import JobResources
 from shillbench.pipeline.wiring import JobInputs, JobSettings
 
-with plain_errors():
-    plan = Plan.of(typed_config(workflow))
+launch = Launch.of(workflow, config)
+plan, layout = launch.plan, launch.plan.layout
+# Snakemake writes `config` into each job's script and into its own report.
+config = withheld(plan.resolved())
 
-mend_executable()
 ENVIRONMENT = str(WORKFLOW.parent / "envs" / "shillbench.yaml")
-steps = Steps(workflow, plan, WORKFLOW / "scripts", ENVIRONMENT)
-layout = plan.layout
-settings, needed = JobSettings(plan), JobInputs(plan)
+settings, paths = JobSettings(plan), JobInputs(plan)
+reruns = Reruns(launch, WORKFLOW / "scripts", ENVIRONMENT)
+needs = JobResources(plan, launch.batch_size)
 ATTACK_WILDCARDS = ("dataset", "feature_type", "hop", "attack", "size")
 
 

@@ -2,7 +2,7 @@
 
 from shillbench.attacks.shared.stored import read_profiles
 from shillbench.config.recipe import assemble
-from shillbench.core.storage import read_json, read_parquet, write_json, write_parquet
+from shillbench.core.storage import read_parquet, write_json, write_parquet
 from shillbench.data.dataset import Dataset
 from shillbench.evaluation.cell import measure_cell
 from shillbench.evaluation.stopwatch import timed
@@ -10,8 +10,7 @@ from shillbench.graph.features import Features
 from shillbench.pipeline.job import running
 
 with running(globals()) as job:
-    tuning, features = job.optional("tuned", read_json), job.optional("features", Features.load)
-    model = assemble(job.settings["recipe"], tuning, features)
+    model = assemble(job.settings["recipe"], job.tuning(), job.optional("features", Features.load))
     dataset, intent = Dataset.load(job.input.dataset), job.settings["intent"]
     fakes = read_profiles(job.input.profiles, dataset, intent)
     clean = read_parquet(job.input.clean)

@@ -1,15 +1,14 @@
 """Fit one model on one dataset's clean ratings, and measure what its cells start from."""
 
 from shillbench.config.recipe import assemble
-from shillbench.core.storage import read_json, write_json, write_parquet
+from shillbench.core.storage import write_json, write_parquet
 from shillbench.data.dataset import Dataset
 from shillbench.evaluation.clean import measure_clean
 from shillbench.graph.features import Features
 from shillbench.pipeline.job import running
 
 with running(globals()) as job:
-    tuning, features = job.optional("tuned", read_json), job.optional("features", Features.load)
-    model = assemble(job.settings["recipe"], tuning, features)
+    model = assemble(job.settings["recipe"], job.tuning(), job.optional("features", Features.load))
     dataset = Dataset.load(job.input.dataset)
     clean, times = measure_clean(
         dataset, model, job.settings["top_k"], job.settings["noise_refits"]

@@ -1,5 +1,6 @@
 """Write the page, its figures as vector files and its tables as LaTeX."""
 
+import shutil
 from pathlib import Path
 
 from shillbench.pipeline.job import running
@@ -13,3 +14,5 @@ with running(globals()) as job:
     job.output.page.write_text(render(content, chart_library), encoding="utf-8")
     write_figures(content, job.output.figures)
     write_latex(content, job.output.latex)
+    for name, destination in job.settings["folders"].items():
+        shutil.copytree(getattr(job.output, name), job.folder(destination))

@@ -17,6 +17,7 @@ from shillbench.core.errors import InputError
 from shillbench.data.summary import summary_lines
 from shillbench.graph.coverage import coverage, coverage_lines
 from shillbench.notebook import Bench
+from shillbench.pipeline.ownership import require_usable
 from shillbench.testing.plug_ins import check_plug_ins
 
 SUMMARY = "Check a config, its data and its plug-ins, and count the jobs, without running them."
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     config = load_config(args.files, args.preset)
     plan = Plan.of(config)
+    require_usable(plan, args.files)
     faults: dict[str, list[str]] = defaultdict(list)
     for name in plan.datasets:
         print(f"Dataset {name}", flush=True)

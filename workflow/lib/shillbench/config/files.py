@@ -5,6 +5,7 @@ two equal keys the first is dropped. This one keeps what was typed, or refuses i
 """
 
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -88,12 +89,31 @@ class _AsTyped(yaml.SafeLoader):
             if key.value == "items" and isinstance(value, yaml.SequenceNode):
                 for item in value.value:
                     _keep_text(item)
+            elif isinstance(value, yaml.SequenceNode):
+                _refuse_decimal_commas(key.value, value.value)
         return node
 
     def whole_number(self, node: yaml.ScalarNode) -> int | str:
         """Settings that want a number read 010 as ten, where YAML would make it eight."""
         number = self.construct_yaml_int(node)
         return number if str(number) == node.value else str(node.value)
+
+
+def _refuse_decimal_commas(key: str, items: list[yaml.Node]) -> None:
+    """YAML reads `[0,05]` as 0 and 5. Among sizes, `[0,5]` and `[0, 05]` are as doubtful."""
+    for whole, part in pairwise(items):
+        if _is_digits(whole) and _is_digits(part):
+            touch = part.start_mark.index == whole.end_mark.index + 1
+            padded = part.value.startswith("0") and len(part.value) > 1
+            if (touch or padded) if key == "sizes" else (touch and padded and whole.value == "0"):
+                typed, meant = (f"{whole.value}{mark}{part.value}" for mark in ",.")
+                two = f"{whole.value}, {int(part.value)}"
+                cause = f"{typed} may be one number or two. Write {meant} for one, or {two} for two"
+                raise yaml.MarkedYAMLError(problem=cause, problem_mark=whole.start_mark)
+
+
+def _is_digits(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style and node.value.isdecimal()
 
 
 def _keep_text(node: yaml.Node) -> None:

@@ -16,6 +16,7 @@ class Layout:
 
         self.source = f"{results}/{{dataset}}/source-files"
         work = f"{self.cache}/datasets/{{dataset}}"
+        self.source_checksums = f"{work}/source.json"
         self.ratings = f"{work}/ratings.npz"
         self.graph = f"{work}/graph.npz"
         self.dataset = f"{work}/dataset.npz"
@@ -43,7 +44,15 @@ class Layout:
         self.page = f"{results}/report.html"
         self.figures = f"{results}/report-figures"
         self.latex = f"{results}/report-tables"
+        self.cached_figures = f"{self.cache}/report/figures"
+        self.cached_latex = f"{self.cache}/report/tables"
         self.chart_library = f"{self.cache}/chart-library.js"
+
+    def outputs(self) -> list[str]:
+        """The patterns of the files that users see, but for logs and the contents of folders."""
+        named = [*vars(self).values(), *self.tsv.values(), *self.parquet.values()]
+        files = (path for path in named if isinstance(path, str) and "." in path.rpartition("/")[2])
+        return [path for path in files if not path.startswith(self.cache)]
 
     def log(self, rule: str, *wildcards: str) -> str:
         """The log of a rule with these wildcards."""

@@ -128,6 +128,10 @@ class Plan:
             "defences": self.detectors,
         }
 
+    def has_endpoint(self) -> bool:
+        """Whether any dataset's graph is read from a SPARQL endpoint."""
+        return any(dataset.settings.endpoint for dataset in self.datasets.values())
+
     def detectors_for(self, dataset: str) -> dict[str, Component]:
         """The detectors that can work on a dataset."""
         detectors = self.detectors.items()

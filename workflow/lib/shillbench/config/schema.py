@@ -1,6 +1,7 @@
 """Every key of a config, with its default and its limits."""
 
 from os.path import expanduser
+from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, StrictInt, field_validator
@@ -22,7 +23,7 @@ Definitions = dict[str, dict[str, Any]]
 def _folder(path: str) -> str:
     if not path.strip("/") or {"{", "}"} & set(path):
         raise ValueError("expected the name of a folder, without braces")
-    return expanduser(path).rstrip("/").removeprefix("./")
+    return str(PurePosixPath(expanduser(path)))
 
 
 Folder = Annotated[str, AfterValidator(_folder)]

@@ -24,6 +24,10 @@ Part = TypeVar("Part", bound=Settings)
 
 CLASSIC = "none"
 """The feature type of an attack that does not use the graph."""
+_IN_JAVASCRIPT = ("constructor", "__proto__")
+"""Every JavaScript object has these, so the chart library cannot look a series up by them."""
+_TAKEN = {"attacks": _IN_JAVASCRIPT, "models": (*_IN_JAVASCRIPT, "profiles")}
+"""profiles.parquet lies beside each model's file."""
 
 
 class FeatureRecipe(TypedDict):
@@ -79,8 +83,6 @@ def detector(config: Config, name: str, where: str = "detectors") -> Component:
 def model(config: Config, name: str) -> Recipe:
     """A model with its defence and the settings to tune."""
     where = f"models.{name}"
-    if name == "profiles":
-        raise InputError(f"{where}: profiles.parquet is taken. Choose another name.")
     kind, use, values = _find(config, "models", name, Model)
     for key in values.keys() - {*kind.names(), *ModelExtras.names()}:
         raise unknown(where, key, [*kind.names(), *ModelExtras.names()])
@@ -133,7 +135,7 @@ def _find(
 
 
 def _component(kind: type[Settings], use: str, values: dict[str, Any], where: str) -> Component:
-    component = describe(kind.parse(values, where), use)
+    component = describe(kind.parse(values, where), use, values)
     require_files(component["files"], where)
     return component
 
@@ -153,6 +155,8 @@ def _follow(config: Config, section: str, name: str) -> tuple[str, dict[str, Any
     while name in definitions and name not in visited[-1:]:
         if not re.fullmatch(NAME, name):
             raise InputError(f"{section}: the name {name!r} may hold only a-z, 0-9 and _.")
+        if name in _TAKEN.get(section, ()):
+            raise InputError(f"{section}: the name {name} is reserved. Choose another name.")
         if name in visited:
             raise InputError(f"{section}: `use` goes in a circle: {' -> '.join([*visited, name])}.")
         visited.append(name)

@@ -6,9 +6,9 @@ from shillbench.core.errors import unknown
 
 VERSION = "0.1.0"
 
-_PACKAGE = Path(__file__).resolve().parent.parent
+PACKAGE = Path(__file__).resolve().parent.parent
 
-ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[2]
+ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[2]
 """The folder with Snakefile, config.yaml, envs/, profiles/ and resources/."""
 
 

@@ -4,14 +4,20 @@ import ast
 import importlib
 import importlib.util
 import inspect
+import math
+import os
 import pkgutil
 import re
 import sys
+from collections.abc import Mapping
 from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypedDict, TypeVar, cast
+
+from pydantic import SecretStr
+from pydantic_core import to_jsonable_python
 
 from shillbench.core.errors import InputError
 from shillbench.core.settings import Settings
@@ -31,9 +37,46 @@ class Component(TypedDict):
     files: list[str]
 
 
-def describe(instance: Settings, use: str) -> Component:
-    """The plain form of a component whose class `locate` found at `use`."""
-    return {"use": use, "settings": instance.model_dump(mode="json"), "files": instance.files()}
+def is_component(value: Any) -> bool:
+    """Whether a piece of plain data is a `Component`."""
+    return isinstance(value, dict) and value.keys() == Component.__annotations__.keys()
+
+
+def is_plug_in(component: Mapping[str, Any]) -> bool:
+    """Whether a component's class is the user's own."""
+    source = component["use"].rpartition(":")[0]
+    return source.endswith(".py") or not source.startswith("shillbench.")
+
+
+def describe(instance: Settings, use: str, values: dict[str, Any] | None = None) -> Component:
+    """The plain form of a component that was made from `values`, with the class at `use`."""
+    files = [os.path.expanduser(file) for file in instance.files()]
+    if values is not None and is_plug_in({"use": use}):
+        return {"use": use, "settings": _as_given(instance, values), "files": files}
+    return {"use": use, "settings": instance.model_dump(mode="json"), "files": files}
+
+
+def _as_given(instance: Settings, values: dict[str, Any]) -> dict[str, Any]:
+    """The values as the config has them, and the plain defaults.
+
+    pydantic's own dump would mask a `SecretStr`, drop an excluded field and run a validator twice.
+    """
+    settings = {}
+    for key, name in zip(instance.names(), type(instance).model_fields, strict=True):
+        value = getattr(instance, name)
+        if name not in instance.model_fields_set:
+            if isinstance(value, str | int) or is_component(value) or _is_finite(value):
+                settings[key] = value
+        elif key in values:
+            given, text = values[key], isinstance(value, str | SecretStr)
+            # A number that stands for text becomes text, since only text is withheld.
+            given = str(given) if text and isinstance(given, int | float) else given
+            settings[key] = value if is_component(value) else to_jsonable_python(given)
+    return values | settings
+
+
+def _is_finite(value: Any) -> bool:
+    return isinstance(value, float) and math.isfinite(value)
 
 
 def build(component: Component, base: type[Kind], changes: dict[str, Any] | None = None) -> Kind:
@@ -85,12 +128,18 @@ def _built_in(name: str, base: type[Kind]) -> type[Kind] | None:
 
 def _class_at(address: str) -> Any:
     source, _, name = address.rpartition(":")
-    if not source.startswith("shillbench."):
-        # Only some ways of starting Python look in the current folder, and a job's is not one.
-        _import_from(Path.cwd())
-    if source.endswith(".py"):
-        return getattr(_run(Path(source).resolve()), name)
-    return getattr(importlib.import_module(source), name)
+    if not is_plug_in({"use": address}):
+        return getattr(importlib.import_module(source), name)
+    # Only some ways of starting Python look in the current folder, and a job's is not one.
+    _import_from(Path.cwd())
+    # A dry run must leave no __pycache__ among the user's files.
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        if source.endswith(".py"):
+            return getattr(_run(Path(source).expanduser().resolve()), name)
+        return getattr(importlib.import_module(source), name)
+    finally:
+        sys.dont_write_bytecode = before
 
 
 @cache

@@ -73,7 +73,9 @@ class Settings(BaseModel):
         cause = _SHAPES.get(fault["type"], fault["msg"]).removeprefix("Value error, ").rstrip(".")
         if fault["type"] == "model_type":
             cause = f"expected settings out of {', '.join(owner.names())}"
-        given = "" if isinstance(fault["input"], dict) else f" (got {fault['input']!r})"
+        # An address or a command line may hold a token.
+        is_shown = not isinstance(fault["input"], dict) and path[-1:] not in (["endpoint"], ["run"])
+        given = f" (got {fault['input']!r})" if is_shown else ""
         return f"{key}: {cause}{given}."
 
     def files(self) -> list[str]:

@@ -1,94 +1,83 @@
-"""A digest of the code that a job can reach: its modules' syntax and its libraries' versions."""
+"""A digest of the code that a job can reach through import statements, without running it."""
 
-import ast
-import compileall
-import importlib.metadata
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from hashlib import sha256
 from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
-from importlib.util import cache_from_source, find_spec
+from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
 
-from shillbench.core.errors import InputError
-from shillbench.pipeline.digests import signature
+from shillbench.pipeline.libraries import is_installed, versions
+from shillbench.pipeline.syntax import syntax
 
-LIBRARY = Path(__file__).parent.parent
 BOOKKEEPING = ("shillbench.pipeline.", "snakemake.")
 """These run jobs but compute nothing, so a change in them outdates no result."""
 _BACKENDS = {"numba": ["llvmlite"], "altair": ["vl_convert"], "pandas": ["pyarrow"]}
 """Libraries that do another library's work without our importing them."""
 
+Signatures = dict[str, list[int] | None]
+_Module = tuple[Path, str]
+"""A source file and its package."""
+
 
 @dataclass
 class Code:
-    """The source files and installed libraries that some entry points reach through imports."""
+    """The source files and installed libraries that some entry points reach."""
 
     files: set[Path] = field(default_factory=set)
     libraries: set[str] = field(default_factory=set)
 
-    def add(self, address: str) -> None:
-        """Add a script, `file.py:Class` or `package.module:Class`, with all that it imports."""
+    def add(self, address: str, unused: tuple[str, ...] = ()) -> None:
+        """Add a script, `file.py:Class` or `package.module:Class`, with all that it imports.
+
+        Of its own imports, those from the `unused` packages are not followed.
+        """
         source = address if address.endswith(".py") else address.rpartition(":")[0]
-        if source.endswith(".py"):
-            self._add_file(Path(source).resolve(), beside=Path(source).resolve().parent)
-        else:
-            self._add_module(source, beside=None, plug_in=True)
+        entry = Path(source).expanduser().resolve() if source.endswith(".py") else None
+        beside = entry.parent if entry else None
+        ahead = [(entry, "")] if entry else list(_modules(source, None))
+        while ahead:
+            file, package = ahead.pop()
+            if file not in self.files:
+                self.files.add(file)
+                for name in _imported_names(file, package):
+                    if not (file == entry and name.startswith(unused)):
+                        ahead += self._follow(name, package, beside)
 
     def digest(self) -> str:
         """The same for any place of install, and for any comments and docstrings."""
-        parts = sorted(f"{file.name} {_syntax(file).digest}" for file in self.files)
+        parts = sorted(f"{file.name} {syntax(file).digest}" for file in self.files)
         return sha256(repr([parts, versions(self.libraries)]).encode()).hexdigest()
 
-    def signatures(self) -> dict[str, list[int] | None]:
+    def signatures(self) -> Signatures:
         """Each file's signature from just before it was read."""
-        return {str(file): _syntax(file).signature for file in sorted(self.files)}
+        return {str(file): syntax(file).signature for file in sorted(self.files)}
 
-    def _add_file(self, file: Path, beside: Path | None, package: str = "") -> None:
-        if file not in self.files:
-            self.files.add(file)
-            for level, name in _syntax(file).imports:
-                parent = package.split(".")[: len(package.split(".")) - level + 1] if level else []
-                module = ".".join(filter(None, [*parent, name]))
-                own = module.partition(".")[0] == package.partition(".")[0]
-                self._add_module(module, beside, plug_in=own)
-
-    def _add_module(self, name: str, beside: Path | None, plug_in: bool) -> None:
+    def _follow(self, name: str, importer: str, beside: Path | None) -> list[_Module]:
+        """The files behind a name. Of another installed library, only the version counts."""
         top = name.partition(".")[0]
         if not top or top in sys.stdlib_module_names or f"{name}.".startswith(BOOKKEEPING):
-            return
-        found = _files(name, beside)
-        installed = any({"site-packages", "dist-packages"} & set(file.parts) for file, _ in found)
-        if top != LIBRARY.name and not plug_in and (installed or not found):
-            self.libraries |= {top, *_BACKENDS.get(top, [])}
-        else:
-            for file, package in found:
-                self._add_file(file, beside, package)
+            return []
+        found = _modules(name, beside)
+        is_own = top in ("shillbench", importer.partition(".")[0])
+        if is_own or (found and not is_installed(found[0][0])):
+            return found
+        self.libraries |= {top, *_BACKENDS.get(top, [])}
+        return []
 
 
-def versions(libraries: set[str]) -> dict[str, list[str]]:
-    """The installed versions of the libraries that have these import names."""
-    return {name: _versions(name) for name in sorted(libraries)}
-
-
-@cache
-def _versions(name: str) -> list[str]:
-    try:
-        return [importlib.metadata.version(name)]
-    except importlib.metadata.PackageNotFoundError:
-        return sorted(map(importlib.metadata.version, _distributions().get(name, [])))
-
-
-_distributions = cache(importlib.metadata.packages_distributions)
+def _imported_names(file: Path, package: str) -> list[str]:
+    parts = package.split(".")
+    return [
+        ".".join(filter(None, [*(parts[: len(parts) - level + 1] if level else []), name]))
+        for level, name in syntax(file).imports
+    ]
 
 
 @cache
-def _files(name: str, beside: Path | None) -> list[tuple[Path, str]]:
-    """The source files that importing a name runs, each with its package. Nothing is imported."""
+def _modules(name: str, beside: Path | None) -> list[_Module]:
+    """The source files that importing a name runs. Nothing is imported."""
     top, *rest = name.split(".")
     spec = find_spec(top) or PathFinder.find_spec(top, [str(beside)] if beside else [])
     found, dotted = [], top
@@ -103,63 +92,17 @@ def _files(name: str, beside: Path | None) -> list[tuple[Path, str]]:
     return found
 
 
-class _Syntax(NamedTuple):
-    signature: list[int] | None
-    digest: str
-    imports: list[tuple[int, str]]
-    """Each with its number of leading dots."""
-
-
 @cache
-def _syntax(file: Path) -> _Syntax:
-    seen = signature(file)
-    if file.suffix != ".py":
-        return _Syntax(seen, sha256(file.read_bytes()).hexdigest(), [])
-    _renew_bytecode(file)
-    try:
-        tree = ast.parse(file.read_bytes(), file)
-    except SyntaxError as error:
-        raise InputError(f"{file}, line {error.lineno}: {error.msg}.") from None
-    imports = list(_strip(tree))
-    # ast.dump differs between Python versions; ast.unparse does not.
-    return _Syntax(seen, sha256(ast.unparse(tree).encode()).hexdigest(), imports)
-
-
-def _renew_bytecode(file: Path) -> None:
-    """Python would trust the old one after an edit that kept the file's size and second."""
-    with suppress(OSError):
-        if Path(cache_from_source(str(file))).stat().st_ctime_ns < file.stat().st_ctime_ns:
-            compileall.compile_file(file, force=True, quiet=2)
-
-
-def _strip(node: ast.AST) -> Iterator[tuple[int, str]]:
-    """Remove the docstrings below a statement, and yield its imports."""
-    if isinstance(node, ast.Import):
-        yield from ((0, alias.name) for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        for alias in node.names:
-            yield node.level, ".".join(filter(None, [node.module, alias.name]))
-    for name in ("body", "orelse", "finalbody", "handlers", "cases"):
-        block = getattr(node, name, [])
-        block[:] = [statement for statement in block if not _is_text(statement)]
-        for statement in block:
-            yield from _strip(statement)
-
-
-def _is_text(statement: ast.AST) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-
-
-@cache
-def reached(*addresses: str) -> tuple[str, dict[str, list[int] | None]]:
-    """The digest of the code behind some entry points, and the signatures of its files."""
+def reached(script: str, unused: tuple[str, ...], *components: str) -> tuple[str, Signatures]:
+    """The digest of the code behind a script and its components, and its files' signatures."""
     found = Code()
-    for address in addresses:
+    found.add(script, unused)
+    for address in components:
         found.add(address)
     return found.digest(), found.signatures()
 
 
 def forget() -> None:
     """Have the source files read again."""
-    for remembering in (_files, _syntax, reached):
+    for remembering in (_modules, syntax, reached):
         remembering.cache_clear()

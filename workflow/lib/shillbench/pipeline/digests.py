@@ -22,8 +22,11 @@ def signature(path: Path | str) -> list[int] | None:
     return [status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns]
 
 
-def digest(path: Path | str, cache: Path | str) -> str | None:
-    """The SHA-256 of a file, or of the listing of a folder. None if there is no such thing."""
+def digest(path: Path | str, cache: Path | str, remember: bool = True) -> str | None:
+    """The SHA-256 of a file, or of all that is in a folder. None if there is no such thing.
+
+    Without `remember`, nothing is written to `cache`.
+    """
     path = Path(path)
     if not (seen := signature(path)):
         return None
@@ -31,7 +34,7 @@ def digest(path: Path | str, cache: Path | str) -> str | None:
         names = sorted(
             child.name for child in path.iterdir() if child.name != ".snakemake_timestamp"
         )
-        return text_digest([[name, digest(path / name, cache)] for name in names])
+        return text_digest([[name, digest(path / name, cache, remember)] for name in names])
     if seen[0] < REMEMBER_FROM_BYTES or time.time_ns() - seen[-1] < SETTLED_NS:
         return _read(path)
     memo = Path(cache, "digests", text_digest(str(path.resolve())))
@@ -39,8 +42,9 @@ def digest(path: Path | str, cache: Path | str) -> str | None:
     if remembered and remembered["signature"] == seen:
         return str(remembered["digest"])
     found = _read(path)
-    with suppress(OSError):  # A dry run may look at results that it cannot write to.
-        write_record(memo, {"signature": seen, "digest": found})
+    if remember:
+        with suppress(OSError):  # Results may be read-only, as when they are packed for a report.
+            write_record(memo, {"signature": seen, "digest": found})
     return found
 
 

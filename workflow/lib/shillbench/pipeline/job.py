@@ -9,13 +9,15 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from shillbench.core.errors import InputError
-from shillbench.pipeline import receipts
+from shillbench.core.withheld import redacted, revealed, runs_user_code
+from shillbench.pipeline import environment, folders, receipts
 from shillbench.pipeline.digests import digest, read_record, unique_name
 
 Loaded = TypeVar("Loaded")
@@ -28,31 +30,55 @@ FAILED = "\nThis job failed:\n"
 class Job:
     """What a script works with."""
 
-    settings: dict[str, Any]
+    spec: receipts.JobSpec
+    secrets: dict[str, str]
     wildcards: Any
     input: Any
     output: SimpleNamespace
     """A `Path` for each named output. It is moved into place when the job has succeeded."""
+    scratch: Path
+    earlier_receipt: dict[str, Any]
+    folders: dict[str, Path] = field(default_factory=dict)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.spec["settings"]
 
     def optional(self, name: str, load: Callable[[str], Loaded]) -> Loaded | None:
         """Load an input that only some jobs of the rule have."""
         return load(str(path)) if (path := self.input.get(name)) else None
 
+    def tuning(self) -> dict[str, Any] | None:
+        """What `tune` found for the job's model, if that is tuned."""
+        found: dict[str, Any] | None = revealed(self.optional("tuned", _record), self.secrets)
+        return found
+
+    def folder(self, destination: str) -> Path:
+        """A new path, for a folder whose files join those in `destination` if the job succeeds."""
+        folders.remember_released(self.spec, destination, self.earlier_receipt)
+        return self.folders.setdefault(destination, self.scratch / unique_name())
+
 
 @contextmanager
 def running(script: dict[str, Any]) -> Iterator[Job]:
-    """Run the body of a script, given its globals, where the workflow has described the call."""
-    call = script["snakemake"]
+    """Run the body of a script, given its globals, where Snakemake has described the call."""
+    call, secrets = script["snakemake"], environment.take()
+    spec: receipts.JobSpec = call.params.spec
+    spec["settings"] = revealed(spec["settings"], secrets)
+    # Snakemake adds the scripts' folder, where our dataset.py would be taken for a plug-in's own.
+    name = Path(spec["script"]).name
+    sys.path[:] = [folder for folder in sys.path if not _holds_scripts(folder, name)]
     # Imported modules live to the end. Searching them for garbage is a large part of a short job.
     gc.freeze()
     try:
-        with _printing_to(call.log[0]), _receipted(call) as job:
+        with _printing_to(call.log[0]), _receipted(call, spec, secrets) as job:
             yield job
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except Exception as error:
         expected = isinstance(error, InputError | OSError | MemoryError)
         cause = f"{str(error) or 'Out of memory.'}\n" if expected else traceback.format_exc()
+        cause = redacted(cause, spec["settings"])
         try:
             with open(call.log[0], "a", encoding="utf-8", errors="replace") as log:
                 log.write(FAILED + cause)
@@ -63,36 +89,63 @@ def running(script: dict[str, Any]) -> Iterator[Job]:
 
 
 @contextmanager
-def _receipted(call: Any) -> Iterator[Job]:
-    order: receipts.Order = call.params.order
-    Path(order["receipt"]).unlink(missing_ok=True)
-    inputs = [str(path) for path in call.input if not path.endswith(receipts.SIGNAL)]
-    read = inputs + receipts.named_files(order["settings"])
-    checksums = {path: digest(path, order["cache"]) for path in read}
-    # Other jobs of this run have seen the users' files, and the code, as they were when it began.
-    first = read_record(receipts.first_checksums(order["cache"])) or {}
-    _refuse_edits(order, [path for path, now in checksums.items() if first.get(path, now) != now])
-    scratch = Path(order["cache"], "partial", unique_name())
-    partial = {name: scratch / name / Path(path).name for name, path in call.output.items()}
+def _receipted(call: Any, spec: receipts.JobSpec, secrets: dict[str, str]) -> Iterator[Job]:
+    checksum = partial(digest, cache=spec["cache"])
+    earlier = read_record(receipts.path_of(spec)) or {}
+    receipts.path_of(spec).unlink(missing_ok=True)
+    read = spec["inputs"] + receipts.named_files(spec["settings"])
+    checksums = {path: checksum(path) for path in read}
+    # Other jobs of this run have seen the user's files, and the code, as they were when it began.
+    first = read_record(receipts.first_checksums(spec["cache"])) or {}
+    _refuse_edits(spec, [path for path, now in checksums.items() if first.get(path, now) != now])
+    scratch = Path(spec["cache"], "partial", unique_name()).absolute()
+    outputs = {name: scratch / name / Path(path).name for name, path in call.output.items()}
     try:
-        for path in partial.values():
+        for path in outputs.values():
             path.parent.mkdir(parents=True)
+        job = Job(
+            spec, secrets, call.wildcards, call.input, SimpleNamespace(**outputs), scratch, earlier
+        )
+        with _watching(spec, checksum) as used:
+            yield job
 
-        yield Job(order["settings"], call.wildcards, call.input, SimpleNamespace(**partial))
-
-        changed = [path for path, then in checksums.items() if digest(path, order["cache"]) != then]
-        _refuse_edits(order, changed)
-        for name, path in partial.items():
-            checksums[str(call.output[name])] = digest(path, order["cache"])
+        _refuse_edits(spec, [path for path, then in checksums.items() if checksum(path) != then])
+        for destination, made in job.folders.items():
+            checksums |= folders.fill(spec, made, destination)
+        for name, path in outputs.items():
+            checksums[str(call.output[name])] = checksum(path)
             path.replace(call.output[name])
-        receipts.record(order, inputs, checksums)
+        receipts.record(spec, checksums, used)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _refuse_edits(order: receipts.Order, files: list[str]) -> None:
-    if files or receipts.code_changed(order):
+@contextmanager
+def _watching(spec: receipts.JobSpec, checksum: receipts.Checksum) -> Iterator[dict[str, Any]]:
+    """Gives a dict that will hold what the job's plug-ins and commands used, if it runs any."""
+    used: dict[str, Any] = {}
+    settings = {key: value for key, value in spec["settings"].items() if key != "provenance"}
+    if not (users := list(filter(runs_user_code, receipts.components(settings)))):
+        yield used
+        return
+    from shillbench.pipeline.watch import Watch  # Slow to import, and most jobs do without.
+
+    watch = Watch(spec, checksum)
+    yield used
+    used |= watch.used(users)
+
+
+def _refuse_edits(spec: receipts.JobSpec, files: list[str]) -> None:
+    if files or receipts.code_changed(spec):
         raise InputError(f"{', '.join(files) or 'The code'} changed during the run. Run again.")
+
+
+def _record(path: str) -> Any:
+    return read_record(Path(path))
+
+
+def _holds_scripts(folder: str, script: str) -> bool:
+    return os.path.basename(folder) == "scripts" and os.path.exists(f"{folder}/{script}")
 
 
 @contextmanager

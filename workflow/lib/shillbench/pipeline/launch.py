@@ -1,22 +1,86 @@
-"""What each Snakemake process sees to before it plans: its config, its errors and its Python."""
+"""All that we read from Snakemake's `workflow` object, and prepare in its process."""
 
 import os
 import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from snakemake.shell import shell
 
 from shillbench.config.files import load_config, merged
+from shillbench.config.plan import Plan
+from shillbench.core.bundle import ROOT
 from shillbench.core.errors import InputError
+from shillbench.core.withheld import WITHHELD, secrets
+from shillbench.pipeline import environment
+from shillbench.pipeline.ownership import require_usable
+
+_DEFINITIONS = ("datasets=", "attacks=", "models=", "defences=")
+_DEFAULT_RATE_LIMIT = (100, 1)
+"""How many jobs Snakemake starts at most, and in how many seconds."""
 
 
-def typed_config(workflow: Any) -> dict[str, Any]:
-    """The config, read again from what was typed, since Snakemake's reading can change values."""
-    if not workflow.modifier.is_main_snakefile():  # As a module, it is handed its config.
-        return merged(load_config([]), workflow.config)
-    settings = workflow.config_settings
-    return load_config(settings.configfiles, overrides=settings.config_args)
+@dataclass(frozen=True)
+class Launch:
+    """A sweep, and how Snakemake was asked to run it."""
+
+    plan: Plan
+    is_main_process: bool
+    """False on a cluster's node, which only runs the jobs that it was given."""
+    is_module: bool
+    """Whether another Snakefile uses this one. Snakemake then calls none of our hooks."""
+    is_dry_run: bool
+    uses_conda: bool
+    _workflow: Any
+
+    @classmethod
+    def of(cls, workflow: Any, config: dict[str, Any]) -> Self:
+        """Check the config and the results folder, and plan the sweep."""
+        is_module = Path(str(workflow.main_snakefile)).resolve() != ROOT / "Snakefile"
+        typed = workflow.config_settings
+        with plain_errors():
+            # Snakemake's reading of YAML can change values, so what was typed is read again.
+            plan = Plan.of(
+                merged(load_config([]), config)
+                if is_module
+                else load_config(typed.configfiles, overrides=typed.config_args)
+            )
+            if workflow.is_main_process:
+                require_usable(plan, typed.configfiles)
+        _keep_secrets(plan)
+        _quote_python()
+        if not is_module:
+            # Ctrl-C ends `cat` too, and with it the traceback of a job that was still starting.
+            shell.prefix("set -euo pipefail; exec 2> >(cat >&2); ")
+        return cls(
+            plan,
+            workflow.is_main_process,
+            is_module,
+            workflow.output_settings.dryrun,
+            "conda" in map(str, workflow.deployment_settings.deployment_method),
+            workflow,
+        )
+
+    # Snakemake has the following settings only once it has read the Snakefile, and only in a run.
+
+    def batch_size(self, group: str) -> int:
+        """How many jobs of a group go to a cluster in one submission."""
+        settings = self._workflow.group_settings
+        return int(settings.group_components.get(group, 1)) if settings else 1
+
+    def lift_rate_limit(self) -> None:
+        """Under a limit, each finished job adds a timer that wakes the scheduler once a second.
+
+        Snakemake's settings take None for no limit, but no option or profile can say so.
+        """
+        settings = self._workflow.scheduling_settings
+        limit = settings and settings.max_jobs_per_timespan
+        if limit and not self.is_module and (limit.max_jobs, limit.timespan) == _DEFAULT_RATE_LIMIT:
+            settings.max_jobs_per_timespan = None
 
 
 @contextmanager
@@ -28,7 +92,16 @@ def plain_errors() -> Iterator[None]:
         sys.exit(f"shillbench: {error}")
 
 
-def mend_executable() -> None:
+def _keep_secrets(plan: Plan) -> None:
+    if found := secrets(plan.resolved()):
+        environment.give(found)
+        # Snakemake writes the command line to its log.
+        sys.argv[:] = [
+            WITHHELD if any(key in word for key in _DEFINITIONS) else word for word in sys.argv
+        ]
+
+
+def _quote_python() -> None:
     """Snakemake puts Python's path into commands unquoted, so one with a space would fail."""
     folder, name = os.path.split(sys.executable)
     if shlex.quote(folder) != folder:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from shillbench.core.bundle import VERSION
+from shillbench.core.withheld import withheld
 from shillbench.pipeline.digests import digest
 
 FORMAT_VERSION = 1
@@ -25,7 +26,7 @@ def provenance(config: dict[str, Any], inputs: Iterable[str], cache: str) -> dic
     found = (each for path in map(Path, inputs) for each in (path, *sorted(path.rglob("[!.]*"))))
     return {
         "format_version": FORMAT_VERSION,
-        "config": config,
+        "config": withheld(config),
         "versions": versions(),
         "inputs": {str(file): digest(file, cache) for file in found if file.is_file()},
     }

@@ -1,51 +1,81 @@
 """The one rule for when a job is out of date.
 
 A job that finishes leaves a receipt: a fingerprint of its settings, code and library versions, its
-list of inputs, and the checksum of each file that it read or wrote. It is up to date while all of
-those still hold.
+list of inputs, the checksum of each file that it read or wrote, and what a plug-in or a command
+turned out to use. It is up to date while all of those still hold.
 """
 
 import json
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
-from shillbench.config.layout import Layout
+from shillbench.core.components import is_component
+from shillbench.core.errors import InputError
 from shillbench.pipeline.digests import read_record, signature, text_digest, write_record
 
 RESULTS = "{results}/"
 """Stands for the results folder in receipts, so that the folder can be moved."""
-SIGNAL = ".out_of_date"
-"""Ends the name of the input through which the planner says that a job has to run."""
+REASONS = (
+    "never-finished",
+    "settings-changed",
+    "code-or-library-changed",
+    "environment-changed",
+    "set-of-inputs-changed",
+    "file-changed",
+)
+
+Checksum = Callable[[str], str | None]
 
 
-class Order(TypedDict):
-    """What the planner tells a job."""
+class JobSpec(TypedDict):
+    """What the main process tells a job."""
 
+    name: str
     settings: dict[str, Any]
     script: str
+    unused: tuple[str, ...]
+    """Packages that the script imports only for an input which this job does not have."""
+    inputs: list[str]
     results: str
     cache: str
-    receipt: str
     fingerprint: dict[str, str]
     """A digest of each of the things, other than files, that the job's outputs rest on."""
     sources: dict[str, list[int] | None]
     """The signature of each source file when the fingerprint was taken."""
 
 
-def order(
-    settings: dict[str, Any], script: str, layout: Layout, name: str, environment: str = ""
-) -> Order:
-    """The order for the job called `name`. `environment` is a digest of its conda environment."""
-    code, sources = _code(script, settings)
+class Rerun(NamedTuple):
+    """Why a job has to run."""
+
+    reason: str
+    """One of `REASONS`."""
+    file: str = ""
+
+
+def job_spec(
+    name: str,
+    settings: dict[str, Any],
+    script: str,
+    inputs: list[str],
+    results: str,
+    cache: str,
+    unused: tuple[str, ...] = (),
+    environment: str = "",
+) -> JobSpec:
+    """`environment` is a digest of the job's conda environment."""
+    code, sources = _code(script, unused, settings)
     # The keys are not sorted: a job can see their order, so a new order may give a new result.
-    text = json.dumps(settings).replace(json.dumps(f"{layout.results}/")[:-1], f'"{RESULTS}')
+    text = json.dumps(settings).replace(json.dumps(f"{results}/")[:-1], f'"{RESULTS}')
     return {
+        "name": name,
         "settings": settings,
         "script": script,
-        "results": layout.results,
-        "cache": layout.cache,
-        "receipt": f"{layout.cache}/receipts/{name}.json",
+        "unused": unused,
+        "inputs": inputs,
+        "results": results,
+        "cache": cache,
         "fingerprint": {
             "settings": text_digest(text),
             "code-or-library": code,
@@ -55,62 +85,106 @@ def order(
     }
 
 
-def named_files(settings: Any) -> list[str]:
-    """The users' files that settings list, at any depth, under the key `files`."""
-    lists = (part["files"] for part in _dicts(settings) if isinstance(part.get("files"), list))
-    return [file for files in lists for file in files if isinstance(file, str)]
+def path_of(spec: JobSpec) -> Path:
+    """Where the job's receipt is."""
+    return Path(spec["cache"], "receipts", f"{spec['name']}.json")
 
 
-def objection(order: Order, inputs: list[str], checksum: Callable[[str], str | None]) -> str | None:
-    """Why the job has to run, or None if its receipt holds."""
-    receipt = read_record(Path(order["receipt"]))
+def why_rerun(spec: JobSpec, checksum: Checksum) -> Rerun | None:
+    """None if the job's receipt holds."""
+    receipt = read_record(path_of(spec))
     if not receipt:
-        return "never-finished"
-    for part, now in order["fingerprint"].items():
+        return Rerun("never-finished")
+    for part, now in spec["fingerprint"].items():
         if receipt.get(part) != now:
-            return f"{part}-changed"
-    if receipt.get("inputs") != [_portable(path, order) for path in inputs]:
-        return "set-of-inputs-changed"
-    for path, then in receipt["files"].items():
-        try:
-            if checksum(_swap(path, RESULTS, f"{order['results']}/")) != then:
-                return "file-changed"
-        except OSError:  # The job will meet the same error, and report it.
-            return "file-unreadable"
+            return Rerun(f"{part}-changed")
+    if receipt.get("inputs") != [portable(path, spec) for path in spec["inputs"]]:
+        return Rerun("set-of-inputs-changed")
+    states = {"files": {_actual(path, spec): then for path, then in receipt["files"].items()}}
+    for kind, recorded in (states | receipt.get("used", {})).items():
+        for name, then in recorded.items():
+            try:
+                if state(kind, name, checksum) == then:
+                    continue
+            except OSError:  # The job will meet the same error, and report it.
+                pass
+            is_code = kind in ("sources", "libraries")
+            return Rerun("code-or-library-changed" if is_code else "file-changed", name)
     return None
 
 
-def record(order: Order, inputs: list[str], checksums: Mapping[str, str | None]) -> None:
-    """Leave the receipt of a job that has finished."""
+def state(kind: str, name: str, checksum: Checksum) -> Any:
+    """What a receipt records of one of its files, folders, sources or libraries."""
+    if kind == "libraries":
+        from shillbench.pipeline.libraries import versions  # Slow to import, and rarely needed.
+
+        return versions([name])[name]
+    if kind == "folders":
+        names = (entry.name for entry in Path(name).iterdir())
+        return text_digest(sorted(own for own in names if not own.startswith((".", "__pycache__"))))
+    if kind == "sources":
+        from shillbench.pipeline.syntax import syntax
+
+        with suppress(InputError):  # A script beside a command need not be valid.
+            return syntax(Path(name).absolute()).digest
+    return checksum(name)
+
+
+def record(spec: JobSpec, checksums: Mapping[str, str | None], used: dict[str, Any]) -> None:
+    """Leave the receipt of a job that has finished. `used` has the `state`s of each kind."""
     paths = {
-        "inputs": [_portable(path, order) for path in inputs],
-        "files": {_portable(path, order): found for path, found in checksums.items()},
+        "inputs": [portable(path, spec) for path in spec["inputs"]],
+        "files": {portable(path, spec): found for path, found in checksums.items()},
     }
-    write_record(Path(order["receipt"]), order["fingerprint"] | paths)
+    write_record(path_of(spec), spec["fingerprint"] | paths | {"used": used})
 
 
 def first_checksums(cache: str) -> Path:
-    """Where a run keeps the checksums that the users' files had when it began."""
+    """Where a run keeps the checksums that the user's files had when it began."""
     return Path(cache, "partial", "checksums.json")
 
 
-def code_changed(order: Order) -> bool:
-    """Whether the code now differs from what the order was given for. For the job's own process."""
-    if all(signature(file) == seen for file, seen in order["sources"].items()):
+def code_changed(spec: JobSpec) -> bool:
+    """Whether the code now differs from what the job was planned with. For its own process."""
+    if all(signature(file) == seen for file, seen in spec["sources"].items()):
         return False
     from shillbench.pipeline.code import forget
 
     forget()
-    now, _ = _code(order["script"], order["settings"])
-    return now != order["fingerprint"]["code-or-library"]
+    now, _ = _code(spec["script"], spec["unused"], spec["settings"])
+    return now != spec["fingerprint"]["code-or-library"]
 
 
-def _code(script: str, settings: dict[str, Any]) -> tuple[str, dict[str, list[int] | None]]:
-    """The code of a script and of each `Component` that its settings load by name."""
+def named_files(settings: Any) -> list[str]:
+    """The user's files that settings list, at any depth, under the key `files`."""
+    lists = (part["files"] for part in _dicts(settings) if isinstance(part.get("files"), list))
+    return [file for files in lists for file in files if isinstance(file, str)]
+
+
+def components(settings: Any) -> list[dict[str, Any]]:
+    """Each `Component` in settings, at any depth."""
+    return list(filter(is_component, _dicts(settings)))
+
+
+def portable(path: str, spec: JobSpec) -> str:
+    """A path as a receipt spells it."""
+    return _swap(path, f"{spec['results']}/", RESULTS)
+
+
+def _actual(path: str, spec: JobSpec) -> str:
+    return _swap(path, RESULTS, f"{spec['results']}/")
+
+
+def _swap(path: str, old: str, new: str) -> str:
+    return new + path.removeprefix(old) if path.startswith(old) else path
+
+
+def _code(
+    script: str, unused: tuple[str, ...], settings: dict[str, Any]
+) -> tuple[str, dict[str, list[int] | None]]:
     from shillbench.pipeline.code import reached  # Slow to import, and jobs rarely need it.
 
-    used = {part["use"] for part in _dicts(settings) if part.keys() >= {"use", "settings"}}
-    return reached(script, *sorted(used))
+    return reached(script, unused, *sorted({part["use"] for part in components(settings)}))
 
 
 def _dicts(value: Any) -> Iterator[dict[str, Any]]:
@@ -119,11 +193,3 @@ def _dicts(value: Any) -> Iterator[dict[str, Any]]:
     if isinstance(value, dict | list | tuple):
         for inner in value.values() if isinstance(value, dict) else value:
             yield from _dicts(inner)
-
-
-def _portable(path: str, order: Order) -> str:
-    return _swap(path, f"{order['results']}/", RESULTS)
-
-
-def _swap(path: str, old: str, new: str) -> str:
-    return new + path.removeprefix(old) if path.startswith(old) else path

@@ -1,138 +1,119 @@
-"""What surrounds a run: the lock on its results, its console and its last words."""
+"""The hooks around a run: the lock on its results, and the summary at its end."""
 
-import logging
 import shutil
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from shillbench.config.layout import Layout
-from shillbench.config.plan import Plan
+from filelock import BaseFileLock
+from snakemake.logging import logger
+
 from shillbench.core.errors import InputError
-from shillbench.pipeline.launch import plain_errors
-from shillbench.pipeline.needs import request_resources
-from shillbench.pipeline.receipts import SIGNAL
+from shillbench.core.locks import lock
+from shillbench.pipeline import receipts
+from shillbench.pipeline.digests import signature
+from shillbench.pipeline.launch import Launch, plain_errors
+from shillbench.pipeline.ownership import claim
+from shillbench.pipeline.reruns import Reruns
 
-SNAKEMAKES_LIMIT = (100, 1)
-"""Its default limit of jobs started, and in how many seconds."""
+_NOT_IN_TABLES = ("report", "chart_library", "feature_table-", "graph_coverage-")
+
+_held: dict[Path, BaseFileLock] = {}
+"""A module's Snakefile is read once for each `use rule`, and must not wait for itself."""
 
 
-def attend(workflow: Any, plan: Plan) -> None:
-    """Wrap the workflow's execution. Snakemake's own hooks miss a run with nothing to do."""
-    execute = workflow.execute
+class Run:
+    """One call of Snakemake. Messages go through its logger, which keeps them in order."""
 
-    def attended(**arguments: Any) -> None:
-        for line in plan.left_out_lines():
-            print(line, file=sys.stderr)
-        request_resources(workflow, plan)
-        _lift_rate_limit(workflow.scheduling_settings)
-        if workflow.output_settings.dryrun:
-            execute(**arguments)
+    def __init__(self, launch: Launch, reruns: Reruns) -> None:
+        self._layout, self._reruns = launch.plan.layout, reruns
+        self._results = Path(self._layout.results)
+        self._cells = len(launch.plan.cells)
+        self._refusal: InputError | None = None
+        self._tables_before: list[int] | None = None
+        if not launch.is_main_process:
             return
-        with (
-            plain_errors(),
-            _locked(plan.layout),
-            _last_words(workflow, plan.layout),
-            _console(workflow),
-        ):
-            execute(**arguments)
-            _require_signals_heeded(workflow.dag)
+        for line in launch.plan.left_out_lines():
+            logger.warning(line)
+        # No hook runs when there is nothing to do, so the logger plugin gives the summary then.
+        logger.info(f"Cells in the sweep: {self._cells:,}.", extra={"if_idle": self._summary})
+        if launch.is_dry_run:
+            return
+        if launch.is_module:
+            self.start()
+        elif Path(self._layout.cache).exists():
+            try:
+                self._lock()  # Before the receipts are read, so that no other run changes them.
+            except InputError as refusal:  # It matters only if this call is to run any job.
+                self._refusal = refusal
 
-    if workflow.is_main_process:
-        workflow.execute = attended
+    @plain_errors()
+    def start(self) -> None:
+        """For `onstart`."""
+        if self._refusal:
+            raise self._refusal
+        claim(self._layout.cache)
+        self._lock()
+        shutil.rmtree(f"{self._layout.cache}/partial", ignore_errors=True)
+        self._reruns.announce()
+        self._tables_before = self._tables_receipt()
 
+    @plain_errors()
+    def succeed(self) -> None:
+        """For `onsuccess`. Tables that rest on a job which is out of date by now fail the run."""
+        out_of_date = self._reruns.out_of_date()
+        if self._tables_receipt() != self._tables_before:
+            if sum(name.startswith("cell-") for name in self._reruns.specs) < self._cells:
+                raise InputError("Snakemake made the tables without checking the cells. Run again.")
+            for name, rerun in out_of_date.items():
+                if not name.startswith(_NOT_IN_TABLES):
+                    cause = f"{rerun.file} changed during the run" if rerun.file else rerun.reason
+                    raise InputError(f"The job {name} is out of date: {cause}. Run again.")
+        if not out_of_date and (summary := self._summary()):
+            logger.info(summary, extra={"closing": "stdout"})
+        else:
+            logger.info(f"Done. {self._leftovers(out_of_date)}", extra={"closing": "stderr"})
 
-def _require_signals_heeded(dag: Any) -> None:
-    """Receipts reach Snakemake through dates, so this checks that it took the hint."""
-    signalled = (job for job in dag.jobs if any(path.endswith(SIGNAL) for path in job.input))
-    if passed_over := sum(not dag.finished(job) for job in signalled):
-        raise InputError(
-            f"Snakemake passed over {passed_over} jobs that are out of date. Add --forceall."
-        )
-
-
-def _lift_rate_limit(scheduling: Any) -> None:
-    """Under a limit, each finished job adds a timer that makes the scheduler plan once a second."""
-    limit = scheduling.max_jobs_per_timespan
-    if limit and (limit.max_jobs, limit.timespan) == SNAKEMAKES_LIMIT:
-        scheduling.max_jobs_per_timespan = None
-
-
-@contextmanager
-def _locked(layout: Layout) -> Iterator[None]:
-    """The system releases this lock however the process ends, so nothing is ever to unlock."""
-    from filelock import FileLock, Timeout
-
-    try:
-        held = FileLock(f"{layout.cache}/lock", blocking=False).acquire()
-    except Timeout:
-        raise InputError(
-            f"Another run is using {layout.results}. "
-            "Wait for it, or set `results` to another folder."
-        ) from None
-    with held:
-        shutil.rmtree(f"{layout.cache}/partial", ignore_errors=True)
-        yield
-
-
-@contextmanager
-def _console(workflow: Any) -> Iterator[None]:
-    """Stand in for Snakemake's block of text per job, unless the user has asked for some of it."""
-    from shillbench.pipeline.console import Console
-
-    settings, logger = workflow.output_settings, logging.getLogger("snakemake.logging")
-    usual = [handler for handler in logger.handlers if handler.name == "DefaultStreamHandler"]
-    if settings.verbose or settings.printshellcmds or settings.debug_dag:
-        usual = []
-    console = Console(bar=bool(usual) and not settings.quiet, warnings=bool(usual))
-    logger.addHandler(console)
-    for handler in usual:
-        logger.removeHandler(handler)
-    try:
-        yield
-    except Exception as error:
-        if "At least one job did not complete" not in str(error):
-            raise
-        sys.exit(1)  # The console has shown why.
-    finally:
-        logger.removeHandler(console)
-        console.close()
-        for handler in usual:
-            logger.addHandler(handler)
-
-
-@contextmanager
-def _last_words(workflow: Any, layout: Layout) -> Iterator[None]:
-    results = Path(layout.results)
-    try:
-        yield
-    except BaseException:
+    def fail(self) -> None:
+        """For `onerror`."""
         words = "The run did not finish. Running it again keeps the jobs that did."
-        print(words, _leftovers(workflow, results), file=sys.stderr)
-        raise
-    if _done(workflow, "all"):
+        leftovers = self._leftovers(self._reruns.out_of_date())
+        logger.warning(f"{words} {leftovers}", extra={"closing": "stderr"})
+
+    def _summary(self) -> str:
         from shillbench.report.digest import closing_text
 
-        print(closing_text(results))
-    else:
-        print("Done.", _leftovers(workflow, results), file=sys.stderr)
+        return closing_text(self._results) if "report" in self._reruns.specs else ""
 
+    def _leftovers(self, out_of_date: dict[str, receipts.Rerun]) -> str:
+        """A warning about the final results that this run has not brought up to date."""
+        is_old = {
+            "tables": any(not name.startswith(_NOT_IN_TABLES) for name in out_of_date),
+            "report": bool(out_of_date),
+        }
+        old = [
+            job
+            for job, file in (("tables", "summary.tsv"), ("report", "report.html"))
+            if (self._results / file).exists() and (is_old[job] or job not in self._reruns.specs)
+        ]
+        verb = "is" if old == ["report"] else "are"
+        where = f"in {self._results}/ {verb} from an earlier run."
+        return f"The {' and the '.join(old)} {where}" if old else ""
 
-def _leftovers(workflow: Any, results: Path) -> str:
-    """A warning about the final results that this run has not brought up to date."""
-    old = [
-        rule
-        for rule, file in (("tables", "summary.tsv"), ("report", "report.html"))
-        if (results / file).exists() and not _done(workflow, rule)
-    ]
-    verb = "is" if old == ["report"] else "are"
-    return f"The {' and the '.join(old)} in {results}/ {verb} from an earlier run." if old else ""
+    def _tables_receipt(self) -> list[int] | None:
+        spec = self._reruns.specs.get("tables")
+        return signature(receipts.path_of(spec)) if spec else None
 
-
-def _done(workflow: Any, rule: str) -> bool:
-    """Whether this run covered the rule's job, and the job is now up to date."""
-    dag = workflow.dag
-    jobs = [job for job in dag.jobs if job.rule.name == rule] if dag is not None else []
-    return not workflow.touch and any(dag.finished(job) or not dag.needrun(job) for job in jobs)
+    def _lock(self) -> None:
+        """The system releases the lock however the process ends, so nothing is ever to unlock."""
+        path = Path(self._layout.cache, "lock").resolve()
+        try:
+            _held.setdefault(path, lock(path, seconds=0)).acquire()
+        except TimeoutError:
+            raise InputError(
+                f"Another run is using {self._results}. "
+                "Wait for it, or set `results` to another folder."
+            ) from None
+        except OSError as error:
+            raise InputError(
+                f"{self._results} cannot be locked: {error.strerror or error}. "
+                "Set `results` to a folder that you can write to, where flock works."
+            ) from None

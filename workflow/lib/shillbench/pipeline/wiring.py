@@ -1,4 +1,4 @@
-"""What each job is given: its settings, and the inputs that only some jobs of its rule have."""
+"""What each job is given: its settings, and those of its inputs that depend on the config."""
 
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,8 @@ class JobSettings:
         self.plan, self.layout = plan, plan.layout
 
     def source(self, w: Any) -> Values:
-        return self.plan.datasets[w.dataset].source()
+        dataset = self.plan.datasets[w.dataset]
+        return dataset.source() | {"folder": dataset.folder}
 
     def read(self, w: Any) -> Values:
         dataset = self.plan.datasets[w.dataset]
@@ -89,9 +90,12 @@ class JobSettings:
         return {}
 
     def report(self, w: Any) -> Values:
-        templates = digest(TEMPLATES, self.layout.cache)
-        sources = _report_sources(self.plan)
-        return {"sources": sources, "repeat_of": repeat_of(self.plan), "templates": templates}
+        return {
+            "sources": _report_sources(self.plan),
+            "repeat_of": repeat_of(self.plan),
+            "templates": digest(TEMPLATES, self.layout.cache),
+            "folders": {"figures": self.layout.figures, "latex": self.layout.latex},
+        }
 
     def _measuring(self, w: Any) -> Values:
         return {"recipe": self.plan.models[w.model], "top_k": self.plan.config.top_k}
@@ -160,7 +164,7 @@ class JobInputs:
 
     def _source(self, dataset: str, *readers: Any) -> list[str]:
         is_built_in = self.plan.datasets[dataset].built_in_files(*readers)
-        return [self.layout.source.format(dataset=dataset)] if is_built_in else []
+        return [self.layout.source_checksums.format(dataset=dataset)] if is_built_in else []
 
     def _features_for(self, dataset: str, *defences: Component | None) -> list[str]:
         return [self.plan.features(dataset, *DEFENCE_FEATURES)] if needs_features(*defences) else []

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import pandas as pd
 
 from shillbench.core.storage import read_json
+from shillbench.core.withheld import shareable
 from shillbench.data.summary import summary_lines
 from shillbench.graph.coverage import coverage_lines
 from shillbench.report import grids, listings, wording
@@ -13,7 +14,6 @@ from shillbench.report.figure import Figure
 from shillbench.report.figures import figures
 from shillbench.report.printed import Table
 from shillbench.report.view import View, views
-from shillbench.report.withheld import shareable
 
 
 class Part(NamedTuple):

@@ -10,11 +10,11 @@ from shillbench.attacks.optimized import Optimized
 from shillbench.config import variants
 from shillbench.config.plan import Plan
 from shillbench.core.arrays import positions
-from shillbench.core.components import Component, build
+from shillbench.core.components import Component, build, is_plug_in
 from shillbench.core.errors import InputError
+from shillbench.core.withheld import redacted, runs_user_code
 from shillbench.defences.base import Detector
 from shillbench.models.base import Fit, Model
-from shillbench.models.command import Command
 from shillbench.testing.attacks import check_attack, sample_dataset, sample_features
 from shillbench.testing.faults import faults_in
 from shillbench.testing.models import check_model
@@ -29,7 +29,7 @@ def check_plug_ins(plan: Plan, import_faults: ImportFaults | None = None) -> lis
     """A line for each plug-in that the config defines. Raises `InputError` with all the faults."""
     findings = [*_attacks(plan, import_faults or {}), *_models(plan), *_detectors(plan)]
     if faults := [f"{where}: {fault}" for where, found in findings for fault in found]:
-        raise InputError("\n".join(faults))
+        raise InputError(redacted("\n".join(faults), plan.resolved()))
     return [f"{where} keeps the contract." for where, _ in findings]
 
 
@@ -40,7 +40,7 @@ def _attacks(plan: Plan, import_faults: ImportFaults) -> Findings:
         if isinstance(attack, Imported):
             if name in plan.attacks:
                 yield f"attacks.{name}", import_faults.get(name, [])
-        elif _is_plug_in(component):
+        elif is_plug_in(component):
             yield f"attacks.{name}", check_attack(attack)
         elif isinstance(attack, Optimized):
             yield from _model(f"attacks.{name}.surrogate", attack.surrogate)
@@ -53,7 +53,7 @@ def _models(plan: Plan) -> Findings:
 
 def _model(where: str, component: Component) -> Findings:
     model = build(component, Model)
-    if _is_plug_in(component) or isinstance(model, Command):
+    if runs_user_code(component):
         # What fails its first fit would fail each of the contract's, in slightly other words.
         first = faults_in([("With ratings from 1 to 5", _first_fit_faults(model))])
         yield where, first or check_model(model)
@@ -81,7 +81,7 @@ def _first_fit_faults(model: Model) -> Iterator[str]:
 def _detectors(plan: Plan) -> Findings:
     for name in plan.config.defences:
         component = variants.detector(plan.config, name)
-        if _is_plug_in(component):
+        if is_plug_in(component):
             check = _detector_faults(build(component, Detector))
             yield f"defences.{name}", faults_in([("With ratings from 1 to 5", check)])
 
@@ -92,8 +92,3 @@ def _detector_faults(detector: Detector) -> Iterator[str]:
     features = sample_features() if detector.needs_graph else None
     if not np.array_equal(detector.screen(ratings, features), detector.screen(ratings, features)):
         yield "Two runs gave different scores. Draw from a fixed seed."
-
-
-def _is_plug_in(component: Component) -> bool:
-    source = component["use"].rpartition(":")[0]
-    return source.endswith(".py") or not source.startswith("shillbench.")

@@ -9,6 +9,7 @@ from rdflib import Graph
 from requests.adapters import HTTPAdapter, Retry
 
 from shillbench.core.errors import InputError
+from shillbench.core.withheld import redacted, shown_address
 from shillbench.graph.sources import sparql
 from shillbench.graph.sources.sparql import Incomplete
 
@@ -89,11 +90,13 @@ class Endpoint:
             raise Incomplete("the answer broke off or is not SPARQL results") from None
 
     def _require_whole(self, response: requests.Response) -> None:
-        said = " ".join(response.content[:200].decode(errors="replace").split())
+        # Redacted before it is cut, since half a token would not be recognised.
+        body = redacted(response.content[:10_000].decode(errors="replace"), {"endpoint": self.url})
+        said = " ".join(body[:200].split())
         status = f"status {response.status_code} ({said!r})"
         if response.is_redirect:
             moved = response.headers["Location"]
-            raise InputError(f"endpoint: {self.url} has moved. Set `endpoint` to {moved}.")
+            raise self._error(f"has moved. Set `endpoint` to {moved}.")
         if response.status_code in TOO_MUCH:
             raise Incomplete(status)
         if response.status_code != 200:
@@ -106,7 +109,12 @@ class Endpoint:
             raise self._failure(f"answered with {kind}, and not with SPARQL results in JSON")
 
     def _failure(self, cause: str) -> InputError:
-        return InputError(
-            f"endpoint: {self.url} {cause}. Check the address, or run again later: "
+        return self._error(
+            f"{cause}. Check the address, or run again later: "
             "the answers so far are kept, and the run goes on from there."
         )
+
+    def _error(self, text: str) -> InputError:
+        """What a server or the HTTP library says may repeat a token in the address."""
+        text = redacted(text, {"endpoint": self.url})
+        return InputError(f"endpoint: {shown_address(self.url)} {text}")

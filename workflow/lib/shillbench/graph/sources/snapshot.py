@@ -6,29 +6,33 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 from time import monotonic
 from urllib.parse import urlsplit
 
-from filelock import FileLock
 from rdflib import Graph
 
 from shillbench.core.errors import InputError
+from shillbench.core.locks import lock
+from shillbench.core.withheld import shown_address
 from shillbench.graph.sources.dumps import Dump
 from shillbench.graph.sources.endpoint import Endpoint
 from shillbench.graph.sources.sparql import spellings
 from shillbench.graph.terms import Triple
 
 PROGRESS_SECONDS = 60
+WAIT_HOURS = 12
+"""For another job that is fetching from the same endpoint, which may take hours."""
 
 
 class Snapshot:
     """A folder with one N-Triples file for each whole answer. A first line says what was asked."""
 
     def __init__(self, endpoint: Endpoint, downloads: str, name: str) -> None:
-        self.endpoint = endpoint
+        self.endpoint, self.address = endpoint, shown_address(endpoint.url)
         address = f"{urlsplit(endpoint.url).hostname}-{_digest(endpoint.url)[:8]}"
         self.folder = Path(downloads, "snapshots", address, name)
         # rdflib logs a traceback for each literal that Python has no value for, such as year -38.
@@ -40,12 +44,26 @@ class Snapshot:
         if wanted.difference(*(answers := self._answers()).values()):
             self.folder.mkdir(parents=True, exist_ok=True)
             # Datasets that share an endpoint take turns, and each uses what the other has fetched.
-            with FileLock(self.folder.parent / ".lock"):
+            with self._lock():
                 self._fetch(sorted(wanted.difference(*self._answers().values())))
                 answers = self._answers()
         for path, asked in answers.items():
             if held := wanted.intersection(asked):
                 yield from Dump(str(path), "endpoint").about(held)
+
+    def _lock(self) -> AbstractContextManager[object]:
+        try:
+            return lock(self.folder.parent / ".lock", WAIT_HOURS * 3600).acquire()
+        except TimeoutError:
+            raise InputError(
+                f"Another run has been fetching from {self.address} for {WAIT_HOURS} hours. "
+                "Wait for it or stop it, and run again."
+            ) from None
+        except OSError as error:
+            raise InputError(
+                f"{self.folder.parent} cannot be locked: {error.strerror}. "
+                "Set `downloads` to a folder that you can write to, where flock works."
+            ) from None
 
     def _fetch(self, subjects: list[str]) -> None:
         left, told = len(subjects), monotonic()
@@ -53,12 +71,12 @@ class Snapshot:
             self._keep(asked, graph)
             left -= len(asked)
             if monotonic() - told > PROGRESS_SECONDS:
-                print(f"{self.endpoint.url}: {left:,} entities to go in this hop.", file=sys.stderr)
+                print(f"{self.address}: {left:,} entities to go in this hop.", file=sys.stderr)
                 told = monotonic()
 
     def _keep(self, asked: list[str], graph: Graph) -> None:
         when = datetime.now(UTC).isoformat(timespec="seconds")
-        about = json.dumps({"endpoint": self.endpoint.url, "time": when, "asked": asked})
+        about = json.dumps({"endpoint": self.address, "time": when, "asked": asked})
         text = f"# {about}\n".encode() + graph.serialize(format="nt", encoding="utf-8")
         partial = self.folder / ".partial"
         with partial.open("wb") as file:

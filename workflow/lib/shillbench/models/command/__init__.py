@@ -21,7 +21,7 @@ from shillbench.models.base import EvaluationSet, Fit, Model, Result
 from shillbench.models.command.files import Reply, Returns, read_reply, write_question
 
 PLACEHOLDER = re.compile(r"\{(ratings|users|items|answer|seed)\}")
-LAST_WORDS, LAST_LINES = 2000, 20
+LAST_BYTES, LAST_LINES = 2000, 20
 """At most how many bytes and lines from the end of a failed program's messages are shown."""
 
 
@@ -47,10 +47,11 @@ class Command(Model):
         if not isinstance(run, list) or any(isinstance(word, dict) for word in run):
             raise ValueError('expected a list with placeholders in quotes: [./fit, "{ratings}"]')
         if not any("{ratings}" in str(word) for word in run):
-            raise ValueError('no argument holds "{ratings}", so it would never meet an attack')
+            raise ValueError('no argument holds "{ratings}", so it would never see the fake users')
+        run = [os.path.expanduser(word) if str(word).startswith("~/") else word for word in run]
         if not shutil.which(str(run[0])):
             raise ValueError(
-                f"{run[0]} is neither an executable file nor a program on the PATH. "
+                f"{_program(run)} is neither an executable file nor a program on the PATH. "
                 'Give each word on its own, the interpreter first: [python, fit.py, "{ratings}"]'
             )
         return run
@@ -87,12 +88,14 @@ class Command(Model):
                 _execute(words, messages if has_file else answer, messages, self.timeout)
                 return read_reply(answer, self.returns, ratings, users)
             except InputError as error:
-                said = messages.read_bytes()[-LAST_WORDS:].decode(errors="replace").strip()
+                said = messages.read_bytes()[-LAST_BYTES:].decode(errors="replace").strip()
                 said = "\n".join(said.splitlines()[-LAST_LINES:])
                 raise self.failure(f"{error}\nIt said:\n{said}" if said else str(error)) from None
 
     def failure(self, cause: str) -> InputError:
-        return InputError(f"The command {self.run} {cause}")
+        """Of its arguments only the files are named, since any other may be a token."""
+        words = [_program(self.run), *filter(os.path.isfile, self.run[1:])]
+        return InputError(f"The command {' '.join(words)} {cause}")
 
 
 @dataclass(eq=False)
@@ -134,6 +137,10 @@ class _CommandFit(Fit):
         if self.reply is None or not np.isin(users, self.reply.users).all():
             self.reply = self.command.ask(self.ratings, or_ask, self.seed)
         return self.reply
+
+
+def _program(run: list[Any]) -> str:
+    return str(run[0]).partition(" ")[0]
 
 
 def _read_by(line: str) -> list[str]:

@@ -1,13 +1,17 @@
 import json
+import re
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from shillbench.config.files import load_config
 from shillbench.config.plan import Plan
+from shillbench.core.withheld import redacted, revealed, secrets, shareable, withheld
 from shillbench.pipeline.provenance import provenance
 from shillbench.pipeline.wiring import JobSettings
 from shillbench.report.page import render
-from shillbench.report.withheld import shareable
 from tests.report.sweeps import ONE_CELL, finish, invent
 
 PLUG_IN = """
@@ -47,9 +51,43 @@ def recorded(tmp_path, monkeypatch):
     return provenance(settings["config"], settings["files"], settings["cache"])
 
 
+def test_the_provenance_holds_no_secret_and_still_shows_a_change(recorded):
+    models = recorded["config"]["models"]
+    assert "SECRET" not in re.sub(r"SECRET\.txt|SECRETS", "", json.dumps(recorded))
+    first, second = models["own"]["tune"]["account"]
+    assert first == models["own"]["model"]["settings"]["key"] != second
+
+
+@settings(derandomize=True, max_examples=50, deadline=None)
+@given(st.text(), st.lists(st.text() | st.integers()))
+def test_what_is_withheld_can_be_revealed_again(key, more):
+    values = {"model": {"use": "a.py:A", "settings": {"key": key, "more": more}, "files": []}}
+    assert withheld(values) != values
+    assert revealed(withheld(values), secrets(values)) == values
+
+
+def test_a_message_loses_the_words_of_a_secret_and_keeps_the_rest():
+    run = [
+        sys.executable,
+        "--token=s3cr3t-K3y",
+        "--url=https://h.invalid/?k=a%2Fb%2Fcdefg",
+        "{users}",
+    ]
+    command = {"use": "shillbench.models.command:Command", "settings": {"run": run}, "files": []}
+    message = f"{sys.executable}: bad --token s3cr3t-K3y for a/b/cdefg and all users"
+    expected = f"{sys.executable}: bad --token (withheld) for a/b/(withheld) and all users"
+    assert redacted(message, command) == expected
+
+
+def test_public_addresses_stay():
+    config = Plan.of(load_config([], "sasha")).resolved()
+    assert withheld(config) == config
+
+
 def test_no_secret_is_left(recorded):
     assert {"SECRET.txt", "SECRETS/key"} <= set(recorded["inputs"])
     assert "SECRET" not in json.dumps(shareable(recorded))
+    assert "(withheld " not in json.dumps(shareable(recorded))
 
 
 def test_the_rest_is_kept(recorded):
@@ -61,7 +99,6 @@ def test_the_rest_is_kept(recorded):
     assert set(shared["inputs"]) == {"ratings.csv", "map.tsv"}
 
 
-def test_the_page_withholds_what_the_file_beside_it_records(tmp_path):
+def test_the_page_has_no_setting_of_a_command(tmp_path):
     plan = invent(tmp_path, models={"program": COMMAND}, sweep=ONE_CELL | {"models": ["program"]})
     assert "SECRET" not in render(finish(plan), "")
-    assert "SECRET" in (tmp_path / "provenance.json").read_text()

@@ -1,0 +1,146 @@
+"""The memory and the time that each job asks a scheduler for, and which jobs go in batches."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from math import ceil
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shillbench.config.plan import Plan
+from shillbench.data.settings import RatingsSource
+from shillbench.graph.settings import GraphSource
+
+BASE_MB = 800
+"""Python, the libraries and numba's compiler."""
+GRAPH_MB = 4000
+"""A dump is streamed, so beyond this its size says nothing about the memory needed."""
+BASE_MINUTES = 5
+MOST_MINUTES = 24 * 60
+"""For any submission, be it one job or a batch. Many partitions never start a longer one."""
+MARGIN = 3
+"""How many times its measured time a job asks for, since nodes differ."""
+RETRIES = 2
+BYTES_PER_RATING = 16
+"""In the arrays that jobs pass on, and about the same in a line of text."""
+COMPRESSION = 5
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".parquet")
+
+
+class Rate(NamedTuple):
+    """What a job takes for each million ratings. The times are those of docs/speed.md."""
+
+    mb: float = 400
+    seconds: float = 5
+    seconds_per_fit: float | None = 0
+    """For each refit or injection. None takes the model's."""
+    fits: int | None = None
+    """None is one for each target."""
+
+
+RATES = {
+    "graph": Rate(mb=100, seconds=10),
+    "forge": Rate(seconds_per_fit=0.1),
+    "detect": Rate(mb=900, seconds_per_fit=2),
+    "tune": Rate(mb=900, seconds_per_fit=None, fits=30),
+    "clean": Rate(mb=900, seconds=50, seconds_per_fit=None, fits=3),
+    "cell": Rate(mb=900, seconds=50, seconds_per_fit=None),
+}
+SLOWEST_FIT = 16
+"""Seconds for a million ratings: `bpr`'s. It also stands in for plug-ins and for `optimized`."""
+FITS = {
+    **dict.fromkeys(["Baseline", "Mf", "RobustMf", "Pmf"], 1.5),
+    **dict.fromkeys(["Nmf", "Als", "UserKnn", "ItemKnn"], 2.5),
+    **{"Bpmf": 4, "Chiron": 4, "SlopeOne": 8},
+}
+_QUADRATIC = ("UserKnn", "ItemKnn", "SlopeOne")
+"""For these, ranking for every user grows as users times ratings."""
+_GROUPS = {"features": "feature_sets", "forge": "forges", "detect": "detections", "cell": "cells"}
+_READERS: dict[str, Any] = {"read": RatingsSource, "graph": GraphSource}
+
+Resource = Callable[[Any, Any, int], int]
+
+
+class JobResources:
+    """Makes the functions for the rules' `resources` and `group`, given a script's name."""
+
+    def __init__(self, plan: Plan, batch_size: Callable[[str], int]) -> None:
+        self._plan, self._asked_size = plan, batch_size
+        self._expected_millions = cache(self._millions_in_source)
+
+    def memory(self, script: str) -> Resource:
+        """Each retry doubles it."""
+
+        def mem_mb(wildcards: Any, input: Any, attempt: int) -> int:
+            mb = RATES.get(script, Rate()).mb * self._millions(script, wildcards, input)
+            return ceil(BASE_MB + (min(mb, GRAPH_MB) if script == "graph" else mb)) << (attempt - 1)
+
+        return mem_mb
+
+    def minutes(self, script: str) -> Resource:
+        """Each retry doubles it, up to the job's share of the longest submission."""
+
+        def runtime(wildcards: Any, input: Any, attempt: int) -> int:
+            first = self._minutes(script, wildcards, self._millions(script, wildcards, input))
+            return min(first << (attempt - 1), MOST_MINUTES // self._batch_size(script, wildcards))
+
+        return runtime
+
+    def batch(self, script: str) -> Callable[[Any], str | None]:
+        """The job's group, or None if it is to be submitted alone."""
+        return lambda wildcards: (
+            _GROUPS[script] if self._batch_size(script, wildcards) > 1 else None
+        )
+
+    def _batch_size(self, script: str, wildcards: Any) -> int:
+        """Snakemake adds up the times of a batch, so only jobs whose retries fit are batched."""
+        size = self._asked_size(_GROUPS.get(script, ""))
+        if size == 1:
+            return 1
+        minutes = self._minutes(script, wildcards, self._expected_millions(wildcards.dataset))
+        return (
+            size if size * max(minutes, (minutes - BASE_MINUTES) << RETRIES) <= MOST_MINUTES else 1
+        )
+
+    def _minutes(self, script: str, wildcards: Any, millions: float) -> int:
+        rate, plan = RATES.get(script, Rate()), self._plan
+        targets = plan.config.targets
+        per_fit = rate.seconds_per_fit
+        if per_fit is None:
+            recipe = plan.models[wildcards.model]
+            model = recipe["model"]["use"].removeprefix("shillbench.models.").partition(":")[2]
+            per_fit = FITS.get(model, SLOWEST_FIT) + 2 * bool(recipe["defence"])
+            if model in _QUADRATIC and not plan.config.sample_users:
+                millions *= max(millions, 1)
+        elif script == "forge" and "surrogate" in plan.attacks[wildcards.attack]["settings"]:
+            per_fit = SLOWEST_FIT
+        seconds = rate.seconds + per_fit * (rate.fits or len(targets.items) or targets.count)
+        return ceil(BASE_MINUTES + MARGIN * seconds * millions / 60)
+
+    def _millions(self, script: str, wildcards: Any, inputs: Any) -> float:
+        """The size of a job's input, in millions of ratings."""
+        if script in _READERS:
+            dataset = self._plan.datasets[wildcards.dataset]
+            inputs = [*inputs, *_READERS[script].files(dataset.settings)]
+        elif script in ("clean", "cell") and not Path(inputs.dataset).exists():
+            return self._expected_millions(wildcards.dataset)
+        return _millions_in(inputs)
+
+    def _millions_in_source(self, name: str) -> float:
+        """Jobs are grouped before any has run. No dataset that we fetch has more than a million."""
+        dataset = self._plan.datasets[name]
+        if sizes := dataset.settings.generate:
+            return (sizes.ratings or 25 * sizes.users) / 1e6
+        return _millions_in(dataset.own_files(RatingsSource)) or 1
+
+
+def _millions_in(files: Any) -> float:
+    return sum(map(_plain_bytes, map(str, files))) / BYTES_PER_RATING / 1e6
+
+
+def _plain_bytes(file: str) -> int:
+    """A file that is not made yet counts when the job is ready: Snakemake then asks again."""
+    try:
+        return os.path.getsize(file) * (COMPRESSION if file.endswith(_COMPRESSED) else 1)
+    except OSError:
+        return 0
