@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from shillbench.core.errors import InputError
-from shillbench.data.io import formats, lines
+from shillbench.data.io import formats, lines, parquet
 from shillbench.data.io import values as cells
 from shillbench.data.io.read import read_ratings
 from shillbench.data.settings import RatingsSource
@@ -109,3 +109,22 @@ def test_files_must_agree_on_having_ratings(tmp_path):
     (tmp_path / "b.csv").write_text("2,1\n")
     with pytest.raises(InputError, match=r"b\.csv: it has no rating column"):
         read_ratings(RatingsSource(ratings=[str(tmp_path / "a.csv"), str(tmp_path / "b.csv")]))
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "match"),
+    [
+        ("r.parquet.gz", b"", "cannot be read as Parquet"),
+        ("r.parquet.gz", b"PAR1", "passes the limit .* Unpack it"),
+        ("r.csv.gz", STARS.encode() * 99, "line 496: it passes the limit"),
+        ("r.arff.gz", b"", "line 1: it passes the limit"),
+    ],
+    ids=["not parquet", "parquet", "csv", "arff"],
+)
+def test_a_huge_compressed_file_is_refused_before_its_end(
+    tmp_path, monkeypatch, name, start, match
+):
+    monkeypatch.setattr(parquet, "MAX_UNPACKED_BYTES", 1 << 20)
+    # The end is cut off, so a reader that went so far would give another message.
+    (tmp_path / name).write_bytes(gzip.compress(start + b"a" * (30 << 20), 1)[:-99])
+    refused(tmp_path / name, match)

@@ -10,6 +10,7 @@ import pytest
 import rdflib
 
 from shillbench.core.errors import InputError
+from shillbench.graph.sources import dumps
 from shillbench.graph.sources.dumps import Dump
 
 CLEAN = "".join(
@@ -114,6 +115,49 @@ def test_a_faulty_line_is_named_and_costs_no_other(read, write, content, name, f
 def test_a_file_that_cannot_serve_is_refused(read, write, name, data, message):
     with pytest.raises(InputError, match=message):
         read("ab", graph=write(name, data))
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "filler", "where"),
+    [
+        ("g.nt", CLEAN + '<http://x/a> <http://x/p> "', "a", ", line 7"),
+        ("g.nq", "", "a", ", line 1"),
+        ("g.ttl", '<http://x/a> <http://x/p> "', "a", ""),
+        ("g.ttl", '<http://x/a> <http://x/p> """', "a\n", ""),
+        ("g.ttl", CLEAN, " ", ""),
+        ("g.ttl", "", "\0", ", line 1"),
+        ("g.trig", "#", "a", ""),
+        ("g.rdf", "<a>\n<b>", "a", ", line 2"),
+        ("g.rdf", '<a b="', "a", ", line 1"),
+        ("g.rdf", "<a><!--", "<b/>\n", ", line 1"),
+    ],
+    ids=range(10),
+)
+def test_an_endless_statement_is_refused_before_its_end(read, write, name, start, filler, where):
+    text = start + filler * (20 * 2**20 // len(filler))
+    # The end is cut off, so a reader that went so far would give another message.
+    path = write(f"{name}.gz", gzip.compress(text.encode(), 1)[:-99])
+    with pytest.raises(InputError, match=f"{name}.gz{where}: no triple ends within .* 16 MiB"):
+        read("ab", graph=path)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("g.ttl", lambda text: text.replace("\n", " ")),
+        ("g.ttl", lambda text: "# Only a comment.\n" * 9000 + text),
+        ("g.rdf", lambda text: converted("xml")(text).replace("\n", " ")),
+        ("g.nt", lambda text: text.replace("\n", "\r")),
+    ],
+)
+def test_the_limit_is_on_a_triple_and_not_on_a_line(
+    read, write, content, monkeypatch, name, change
+):
+    monkeypatch.setattr(dumps, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(dumps, "MAX_TRIPLE_BYTES", 50_000)
+    far = "".join(f'<http://x/s{n}> <http://x/p> "{n}" .\n' for n in range(4000))
+    found = read("ab", graph=write(name, change(far + CLEAN)))
+    assert content(found) == content(read("ab", graph=write("clean.nt", CLEAN)))
 
 
 def test_anonymous_nodes_have_their_second_hop(read, write, content):

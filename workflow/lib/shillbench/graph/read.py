@@ -10,7 +10,7 @@ from shillbench.graph.neighbourhood import Fact, Neighbourhood
 from shillbench.graph.settings import GraphSource
 from shillbench.graph.sources import tables
 from shillbench.graph.sources.crawl import Crawl
-from shillbench.graph.sources.dumps import NAMED_LINES, Dump
+from shillbench.graph.sources.dumps import MAX_EXAMPLES, Dump
 from shillbench.graph.terms import Source
 
 
@@ -40,7 +40,7 @@ def read_graph(source: GraphSource, items: Ids, downloads: str = "downloads") ->
     notes = {
         "redirected": sorted(item for item in crawl.redirected if of_item[item]),
         "unreadable_lines": sum(dump.unreadable for dump in dumps),
-        "unreadable_examples": [line for dump in dumps for line in dump.examples][:NAMED_LINES],
+        "unreadable_examples": [line for dump in dumps for line in dump.examples][:MAX_EXAMPLES],
     }
     least = source.second_hop_from if source.is_linked() else 1
     return Neighbourhood.of(of_item, crawl.facts, second_hop_from=least, notes=notes)

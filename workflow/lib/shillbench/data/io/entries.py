@@ -88,4 +88,4 @@ def _blaming(file: RatingsFile, role: str) -> Iterator[None]:
         yield
     except BadCell as bad:
         cause = str(bad).removeprefix("'' ")
-        raise InputError(f"{file.place(role, bad.text)}: the {role} {cause}") from None
+        raise InputError(f"{file.locate(role, bad.text)}: the {role} {cause}") from None

@@ -7,18 +7,20 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeAlias
 
 from shillbench.core.errors import InputError
 from shillbench.data.io.arff import arff_rows
-from shillbench.data.io.compressed import format_of, open_bytes, reading
+from shillbench.data.io.compressed import format_of, reading
 from shillbench.data.io.delimited import NUMBER, Table, find_table
-from shillbench.data.io.lines import PADDING, Row
+from shillbench.data.io.lines import Row
 from shillbench.data.io.roles import expected_names, find_roles
 from shillbench.data.settings import MAX_ROWS, RatingsSource
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from shillbench.data.io.parquet import ParquetFile
 
 MAX_BYTES = 32 * 2**30
 
@@ -29,9 +31,13 @@ def open_ratings(path: str, source: RatingsSource) -> "RatingsFile":
         if Path(path).stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: it passes the limit of {MAX_BYTES >> 30} GiB. Use a sample.")
     if format_of(path) == ".arff":
-        return Text(path, {"user": 0, "item": 1, "rating": 2}, partial(arff_rows, path, source))
+        return TextFile(path, {"user": 0, "item": 1, "rating": 2}, partial(arff_rows, path, source))
     if {".parquet", ".pq"} & set(Path(path.lower()).suffixes[-2:]):
-        return Parquet.open(path, source)
+        from shillbench.data.io.parquet import ParquetFile
+
+        file = ParquetFile.open(path, source.columns)
+        _within_limit(path, file.file.metadata.num_rows)
+        return file
     table = find_table(path, source, expected_names(source.columns), delimiter=source.delimiter)
     numeric = {
         column
@@ -44,7 +50,7 @@ def open_ratings(path: str, source: RatingsSource) -> "RatingsFile":
         _refuse_doubtful_header(table)
         if table.delimiter == "," and source.columns.timestamp is None:
             _refuse_split_decimals(table)
-    return Text(path, roles, partial(_fitting_rows, table), table, table.titles)
+    return TextFile(path, roles, partial(_fitting_rows, table), table, table.titles)
 
 
 def has_ratings(source: RatingsSource) -> bool:
@@ -87,7 +93,7 @@ def _within_limit(path: str, rows: int) -> None:
 
 
 @dataclass(frozen=True)
-class Text:
+class TextFile:
     """Delimited text, which has a `table`, or ARFF."""
 
     path: str
@@ -95,7 +101,7 @@ class Text:
     """The position of the user and the item, and of the rating and the time if it has them."""
     rows: Callable[[], Iterator[Row]]
     table: Table | None = None
-    titles: int = 0
+    title_lines: int = 0
     """How many lines of text above the table are not read."""
 
     def read(self) -> "dict[str, pa.ChunkedArray]":
@@ -116,7 +122,7 @@ class Text:
                 return columns(parsed_blocks(self.table))
         return columns(gathered_blocks(self.rows(), max(self.roles.values()) + 1))
 
-    def place(self, role: str, text: str) -> str:
+    def locate(self, role: str, text: str) -> str:
         """The file and the first line on which a role has this value, for a message."""
         column = self.roles[role]
         for line, cells in self.rows():
@@ -125,61 +131,4 @@ class Text:
         return self.path
 
 
-@dataclass(frozen=True)
-class Parquet:
-    """A Parquet file."""
-
-    path: str
-    roles: dict[str, int]
-    file: Any
-    titles: int = 0
-
-    @classmethod
-    def open(cls, path: str, source: RatingsSource) -> "Parquet":
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        try:
-            with reading(path), open(path, "rb") as raw:
-                # In ratings.parquet.gz, the suffix often names the compression inside the file.
-                whole = raw.read(4) == b"PAR1"
-                file = pq.ParquetFile(path if whole else pa.py_buffer(open_bytes(path).read()))
-        except pa.ArrowException as error:
-            raise InputError(f"{path}: it cannot be read as Parquet: {error}") from None
-        _within_limit(path, file.metadata.num_rows)
-        schema, kinds = file.schema_arrow, (pa.types.is_integer, pa.types.is_floating)
-        header = schema.names
-        numeric = [
-            n
-            for n, kind in enumerate(schema.types)
-            if any(is_a(kind) for is_a in kinds) and not header[n].startswith("__index_level_")
-        ]
-        return cls(path, find_roles(path, header, len(header), numeric, source.columns), file)
-
-    def read(self) -> "dict[str, pa.ChunkedArray]":
-        """As text, so that the id 42 is the same in every format, and a float32 0.1 is 0.1."""
-        import pyarrow as pa
-
-        columns = {}
-        for role, column in self.roles.items():
-            name = self.file.schema_arrow.names[column]
-            try:
-                values = self.file.read([name], use_threads=False)[0]
-                # pandas makes floats of whole numbers in a column that has a gap.
-                if role in ("user", "item") and pa.types.is_floating(values.type):
-                    values = values.cast(pa.int64())
-                columns[role] = values.cast(pa.string()).fill_null("")
-            except (pa.ArrowException, OSError) as error:
-                raise InputError(
-                    f"{self.path}: column {name!r} cannot be read as {role}s: {error}."
-                ) from None
-        return columns
-
-    def place(self, role: str, text: str) -> str:
-        import pyarrow.compute as pc
-
-        row = pc.index(pc.utf8_trim(self.read()[role], PADDING), text).as_py()
-        return f"{self.path}, row {row + 1}"
-
-
-RatingsFile = Text | Parquet
+RatingsFile: TypeAlias = "TextFile | ParquetFile"

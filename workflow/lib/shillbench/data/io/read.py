@@ -92,7 +92,7 @@ def _shared_ids(parts: list[Entries], role: str) -> tuple[Ids, Index]:
     ids = np.unique(np.concatenate(used))
     if twins := respelled(ids.tolist()):
         places = [
-            next(p.file for p, own in zip(parts, used, strict=True) if text in own).place(
+            next(p.file for p, own in zip(parts, used, strict=True) if text in own).locate(
                 role, text
             )
             for text in twins
@@ -144,6 +144,6 @@ def _file_account(part: Entries) -> dict[str, Any]:
     return {
         "name": Path(part.file.path).name,
         "rows": len(part.value) + part.incomplete,
-        "title_lines": part.file.titles,
+        "title_lines": part.file.title_lines,
         "columns": {role: column + 1 for role, column in part.file.roles.items()},
     }
