@@ -12,7 +12,7 @@ from shillbench.graph.coverage import coverage, coverage_lines
 from shillbench.graph.extract import Extraction, extract
 from shillbench.graph.features import Features
 from shillbench.graph.neighbourhood import Neighbourhood
-from shillbench.graph.settings import FeatureRules
+from shillbench.graph.settings import FeatureRules, Predicates
 from tests.samples import real
 
 X = rdflib.Namespace("http://x/")
@@ -151,6 +151,28 @@ def test_equal_cosines_are_equal_floats():
     assert len(set(features.relatedness(np.array([0]))[1:])) == 1
 
 
+@pytest.mark.parametrize("kind", ["categorical", "ontological", "noisy"])
+@pytest.mark.parametrize(
+    ("name", "nearest"),
+    [("http://x/Director", "http://x/director"), ("born", "http://x/born"), ("dct:subjet", "dct")],
+)
+def test_a_listed_predicate_must_be_in_the_graph(films, kind, name, nearest):
+    rules = FeatureRules(predicates={kind: ["http://x/title", name]})
+    with pytest.raises(InputError, match=f"predicates.{kind}: '{name}' matches no.*: {nearest}"):
+        coverage(films, ABCD, rules)
+
+
+def test_a_copy_of_the_default_predicates_may_be_extended(films):
+    lists = Predicates().model_dump()
+    lists["ontological"] += [
+        "http://x/director",
+        "http://x/born",
+        "http://www.wikidata.org/prop/direct/P31",
+    ]
+    features = extract(films, ABCD, FeatureRules(predicates=lists), "ontological", 2)
+    assert features.count.tolist() == [2, 2, 0, 0]
+
+
 def test_an_empty_type_names_the_predicates_and_the_settings(films):
     with pytest.raises(InputError) as error:
         extract(films, ABCD, FeatureRules(), "ontological", 1)
@@ -166,7 +188,10 @@ def test_predicate_lists_are_settings(films, name):
 
 @pytest.mark.parametrize(
     ("names", "message"),
-    [(["dcterm:subject"], "prefix of 'dcterm:subject'"), (["rdf:type"], "both categorical and")],
+    [
+        (["dcterm:subject"], "'dcterm:subject' .* prefix is not known"),
+        (["rdf:type"], "both categorical and"),
+    ],
 )
 def test_faulty_predicate_lists_are_refused(films, names, message):
     with pytest.raises(InputError, match=message):

@@ -2,19 +2,15 @@
 
 from typing import Any, get_args
 
-import numpy as np
-
 from shillbench.core.arrays import Ids
 from shillbench.graph.extract import Extraction
 from shillbench.graph.neighbourhood import Neighbourhood, skipped_lines
 from shillbench.graph.settings import FeatureRules, Kind
-from shillbench.graph.terms import shortened
 
 
 def coverage(graph: Neighbourhood, items: Ids, rules: FeatureRules) -> dict[str, Any]:
     """The counts of items and of each feature set, as plain data."""
     extraction, catalogue = Extraction(graph, items, rules), set(items.tolist())
-    uses = extraction.uses()
     return {
         "items": len(catalogue),
         "linked": len(catalogue.intersection(graph.items.tolist())),
@@ -24,12 +20,8 @@ def coverage(graph: Neighbourhood, items: Ids, rules: FeatureRules) -> dict[str,
         "unreadable_examples": graph.notes.get("unreadable_examples", []),
         "features": [row for kind in get_args(Kind) for row in _both_hops(extraction, kind)],
         "predicates": [
-            {
-                "predicate": shortened(str(graph.predicates[p])),
-                "feature_type": str(extraction.types[p]),
-                "uses": int(uses[p]),
-            }
-            for p in np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
+            {"predicate": name, "feature_type": kind, "uses": uses}
+            for name, kind, uses in extraction.most_used()
         ],
     }
 

@@ -12,6 +12,7 @@ from shillbench.graph.features import Features
 from shillbench.graph.neighbourhood import Neighbourhood
 from shillbench.graph.predicates import listing, types_of
 from shillbench.graph.settings import FeatureRules, Kind
+from shillbench.graph.terms import shortened
 
 
 class Extraction:
@@ -49,6 +50,14 @@ class Extraction:
         """How many first hops each predicate has."""
         return self._per_predicate(self.predicate[self.feature])
 
+    def most_used(self) -> list[tuple[str, str, int]]:
+        """Each first-hop predicate's short name, type and number of uses, most used first."""
+        uses = self.uses()
+        return [
+            (shortened(str(self.graph.predicates[p])), str(self.types[p]), int(uses[p]))
+            for p in np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
+        ]
+
     def why_none(self, kind: Kind) -> str:
         """The cause and the mend of an empty feature set."""
         declare = f"declare `lacks: [{kind}]` on the dataset"
@@ -61,7 +70,7 @@ class Extraction:
         mend = f"List the {kind} ones under the dataset's `predicates.{kind}`"
         if kind in ("factual", "all"):
             mend = "Take some out of the lists under the dataset's `predicates`"
-        present = listing(self.graph.predicates, self.uses())
+        present = listing([f"{name} ({uses:,})" for name, _, uses in self.most_used()])
         return (
             f"No item has {kind} features. The predicates found: {present}. {mend}, or {declare}."
         )

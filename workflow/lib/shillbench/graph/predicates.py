@@ -1,13 +1,15 @@
-"""Which type each of a graph's predicates has."""
+"""Give each of a graph's predicates its feature type, from the lists in the config."""
+
+from difflib import get_close_matches
 
 import numpy as np
 
-from shillbench.core.arrays import Counts, Ids
+from shillbench.core.arrays import Ids
 from shillbench.core.errors import InputError
 from shillbench.graph.settings import Predicates
 from shillbench.graph.terms import PREFIXES, expanded, identity, shortened
 
-LISTED = 30
+MAX_LISTED = 30
 
 
 def types_of(predicates: Ids, lists: Predicates) -> Ids:
@@ -16,26 +18,39 @@ def types_of(predicates: Ids, lists: Predicates) -> Ids:
     types: dict[str, str] = {}
     for kind, names in lists:
         for name in names:
-            key = _key(identity(expanded(name)))
-            if ":" in key and "/" not in key and not key.startswith("urn:") and key not in present:
+            if (other := types.setdefault(_config_key(name), kind)) != kind:
                 raise InputError(
-                    f"predicates.{kind}: the prefix of {name!r} is not known. "
-                    f"Write the whole IRI, or use one of: {', '.join(PREFIXES)}."
-                )
-            if types.setdefault(key, kind) != kind:
-                raise InputError(
-                    f"predicates: {name!r} is both {types[key]} and {kind}. "
+                    f"predicates: {name!r} is both {other} and {kind}. "
                     "Set both lists, with it in only one."
                 )
+    for kind, names in lists:
+        # The defaults cover many graphs, so most of them match nothing, also in a user's copy.
+        allowed = {*present, *map(_config_key, getattr(Predicates(), kind))}
+        if absent := [name for name in names if _config_key(name) not in allowed]:
+            raise InputError(f"predicates.{kind}: {_why_no_match(absent[0], predicates)}")
     return np.array([types.get(key, "factual") for key in present], np.str_)
 
 
-def listing(predicates: Ids, uses: Counts) -> str:
-    """The most used predicates, with their counts."""
-    used = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
-    named = [f"{shortened(str(predicates[p]))} ({uses[p]:,})" for p in used[:LISTED]]
-    rest = [f"and {len(used) - LISTED:,} more"] if len(used) > LISTED else []
-    return ", ".join(named + rest) or "none"
+def listing(names: list[str]) -> str:
+    """The first names, and how many more there are."""
+    rest = [f"and {len(names) - MAX_LISTED:,} more"] if len(names) > MAX_LISTED else []
+    return ", ".join(names[:MAX_LISTED] + rest) or "none"
+
+
+def _why_no_match(name: str, predicates: Ids) -> str:
+    key, present = _config_key(name), [shortened(iri) for iri in predicates.tolist()]
+    nearest = get_close_matches(shortened(expanded(name)), present, len(present) + 1, cutoff=0)
+    fix = "Correct it or remove it"
+    if ":" in key and "/" not in key and not key.startswith("urn:"):
+        fix = f"Its prefix is not known: write the whole IRI, or use one of {', '.join(PREFIXES)}"
+    return (
+        f"{name!r} matches no predicate within two hops of the items. {fix}. "
+        f"The predicates found, most similar first: {listing(nearest)}."
+    )
+
+
+def _config_key(name: str) -> str:
+    return _key(identity(expanded(name)))
 
 
 def _key(predicate: str) -> str:
