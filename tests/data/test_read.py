@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from shillbench.config.plan import Plan
 from shillbench.data.io.read import Reading, read_ratings
 from shillbench.data.settings import RatingsSource
 
@@ -78,3 +79,14 @@ def test_any_order_of_rows_and_files_gives_what_pandas_does(read, seed):
     np.testing.assert_equal(results[0].ratings.arrays(), results[1].ratings.arrays())
     np.testing.assert_allclose(results[0].ratings.value, latest.groupby(["u", "i"]).r.mean())
     assert results[0].account["rows_merged"] == 300 - len(results[0].ratings)
+
+
+@pytest.mark.parametrize("graph", [["mapping", "graph"], ["feature_map", "feature_names"]])
+def test_a_tilde_is_the_home_folder_in_every_path(tmp_path, monkeypatch, graph):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    keys = ["ratings", "test", *graph, "attributes"]
+    for key in keys:
+        (tmp_path / key).write_text("a,x,4\n")
+    paths = {key: f"~/{key}" for key in keys} | {"test": ["~/test"]}
+    plan = Plan.of({"datasets": {"shop": paths}, "sweep": {"datasets": ["shop"]}})
+    assert plan.datasets["shop"].own_files() == [str(tmp_path / key) for key in keys]

@@ -1,6 +1,7 @@
 """What a config says about a dataset's ratings."""
 
 import codecs
+from os.path import expanduser
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
@@ -11,8 +12,11 @@ from shillbench.core.settings import Settings
 MAX_ROWS = 250_000_000
 MAX_TARGETS = 100_000
 
-Paths = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
-"""One path, or a list of files that are joined."""
+File = Annotated[str, AfterValidator(lambda path: expanduser(path))]
+"""A path, in which a leading `~` is the home folder."""
+OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+"""Lets a config write a list of one text without brackets."""
+Paths = Annotated[list[File], OneOrMany]
 
 Band = Literal["head", "middle", "tail"]
 Column = Annotated[int, Field(ge=1)] | str

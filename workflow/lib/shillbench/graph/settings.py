@@ -3,10 +3,10 @@
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from shillbench.core.settings import Settings
-from shillbench.data.settings import Dialect, Paths
+from shillbench.data.settings import Dialect, File, OneOrMany, Paths
 from shillbench.graph import vocabularies
 
 Kind = Literal["categorical", "ontological", "factual", "all"]
@@ -21,11 +21,7 @@ def _address(url: str) -> str:
     return url
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
-Names = Annotated[list[str], BeforeValidator(_listed)]
+Names = Annotated[list[str], OneOrMany]
 
 
 class GraphSource(Dialect):
@@ -49,12 +45,12 @@ class GraphSource(Dialect):
         description="Follow only objects that this many items share. It never changes a result: "
         "a value that would is refused.",
     )
-    feature_map: str | None = Field(
+    feature_map: File | None = Field(
         None,
         description="LinkedDatasets' map.tsv: an item, then its feature ids. "
         "`graph` or `endpoint` takes its place.",
     )
-    feature_names: str | None = Field(None, description="The features.tsv of `feature_map`.")
+    feature_names: File | None = Field(None, description="The features.tsv of `feature_map`.")
     attributes: Paths = Field([], description="A table with a header: item id, then attributes.")
     attribute_separator: str = Field(
         "|", description="What parts several values in one cell of `attributes`; '' for nothing."
@@ -100,7 +96,7 @@ class FeatureRules(Settings):
         description="Drop a feature that more than this share of the items lack, and a predicate "
         "whose values are distinct in more than this share of its uses. 1 keeps all.",
     )
-    lacks: Annotated[list[Kind], BeforeValidator(_listed)] = Field(
+    lacks: Annotated[list[Kind], OneOrMany] = Field(
         [], description="Feature types to leave out of the sweep."
     )
 
