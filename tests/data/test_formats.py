@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from shillbench.data.io import bulk
+from shillbench.data.io import columns as column_reader
 from shillbench.data.io.formats import has_ratings, open_ratings
 from shillbench.data.io.read import read_ratings
 from shillbench.data.settings import RatingsSource
@@ -163,8 +163,8 @@ def test_planning_reads_only_the_first_lines(tmp_path):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_both_parsers_give_the_rows_that_were_written(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(bulk, "BLOCK_BYTES", 256)
-    monkeypatch.setattr(bulk, "BLOCK_ROWS", 7)
+    monkeypatch.setattr(column_reader, "BLOCK_BYTES", 256)
+    monkeypatch.setattr(column_reader, "BLOCK_ROWS", 7)
     rng, is_regular = np.random.default_rng(seed), seed < 10
     notes = ["plain", "a,b", "a;b|c", 'say "hi"', "é x", *([] if is_regular else ["", "a\nb"])]
     rows = [[f"u{n}", str(rng.integers(9)), str(rng.choice(notes))] for n in range(60)]
@@ -175,7 +175,7 @@ def test_both_parsers_give_the_rows_that_were_written(tmp_path, monkeypatch, see
     file = open_ratings(str(tmp_path / "t.csv"), RatingsSource(ratings="t.csv"))
     assert [[*cells, ""][:3] for _, cells in file.rows()] == rows
     if is_regular:
-        monkeypatch.setattr(bulk, "gathered_blocks", None)
+        monkeypatch.setattr(column_reader, "_row_blocks", None)
     columns = [cells.to_pylist() for cells in file.read().values()]
     assert list(map(list, zip(*columns, strict=True))) == rows
 

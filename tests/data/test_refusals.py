@@ -88,6 +88,12 @@ def test_unreadable(tmp_path, name, content, match):
     refused(tmp_path / name, match)
 
 
+def test_parquet_has_the_same_limit_on_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(lines, "MAX_ROWS", 1)
+    pd.DataFrame({"user": [1, 2], "item": [1, 1]}).to_parquet(tmp_path / "r.parquet")
+    refused(tmp_path / "r.parquet", "passes the limit of 1 rows")
+
+
 def test_parquet_names_the_row(tmp_path):
     frame = pd.DataFrame({"user": [1, 2], "item": [1, 1], "rating": [4, None]})
     frame.to_parquet(tmp_path / "r.parquet")
@@ -96,7 +102,7 @@ def test_parquet_names_the_row(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(formats, "MAX_ROWS"), (formats, "MAX_BYTES"), (cells, "MAX_LEVELS"), (lines, "MAX_LINE")],
+    [(lines, "MAX_ROWS"), (formats, "MAX_BYTES"), (cells, "MAX_LEVELS"), (lines, "MAX_LINE")],
 )
 def test_limits(tmp_path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 4)

@@ -105,6 +105,10 @@ class Dialect(Settings):
             raise ValueError("expected an encoding, such as utf-8, cp1252 or utf-16") from None
         return codecs.lookup(name).name
 
+    def codec(self) -> str:
+        """The encoding to read with, which skips a byte-order mark."""
+        return "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+
 
 class ColumnChoice(Settings):
     """Columns by their name in the header, or by their number from 1."""

@@ -20,6 +20,8 @@ FIRST_ROWS = 200
 NUMBER = re.compile(r"[-+\u2212]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-", "?")
 """What stands for a gap, in lower case."""
+RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
+"""The suffix by which a RecBole header gives a column's type."""
 
 _VALUE = re.compile(rf"{NUMBER.pattern}|<?\w+://.*")
 """What a cell of data may look like, and the name of a column does not."""
@@ -28,7 +30,7 @@ _NOT_TABLES = (".xls", ".xlsx", ".ods", ".json", ".jsonl", ".ndjson", ".tar", ".
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Where a file's rows are."""
 
     path: str
@@ -71,7 +73,7 @@ class Table:
 
 def plain(name: str) -> str:
     """A column's name without case, punctuation or RecBole's type: `User_ID:token` is `userid`."""
-    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.casefold())
+    return re.sub(rf"{RECBOLE_TYPE.pattern}|[\W_]", "", name.casefold())
 
 
 def find_table(
@@ -80,7 +82,7 @@ def find_table(
     names: Collection[str] = (),
     headed: bool = False,
     delimiter: str | None = None,
-) -> Table:
+) -> TextTable:
     """Find the table in a file's first lines.
 
     A header is known by the column `names` that are expected, or by holding words where the rows
@@ -107,7 +109,7 @@ def find_table(
     margin = min(next(n for n, cell in enumerate(cells) if cell) for cells in rows[top:])
     header = rows[top][margin:] if has_header else []
     sample = [cells[margin:] for cells in rows[first:]]
-    return Table(path, dialect, delimiter, header, found[first][0] - 1, top, margin, sample)
+    return TextTable(path, dialect, delimiter, header, found[first][0] - 1, top, margin, sample)
 
 
 def _delimiter(lines: list[str], quoted: bool, names: set[str]) -> str:

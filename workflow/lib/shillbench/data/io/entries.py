@@ -13,8 +13,9 @@ from shillbench.core.arrays import Counts, Flags, Floats, Index
 from shillbench.core.errors import InputError
 from shillbench.core.storage import Coded
 from shillbench.data.io.formats import RatingsFile
+from shillbench.data.io.ids import MISSING_IDS, check_ids
 from shillbench.data.io.lines import PADDING
-from shillbench.data.io.values import NO_ID, BadCell, check_ids, to_ratings, to_time
+from shillbench.data.io.values import BadCell, to_ratings, to_time
 from shillbench.data.settings import RatingsSource
 
 
@@ -42,7 +43,7 @@ class Entries:
             with _blaming(file, role):
                 check_ids(texts)
                 ids[role] = np.array(texts, np.str_), codes
-                complete &= _present(texts, ~np.isin(ids[role][0], NO_ID), source)[codes]
+                complete &= _present(texts, ~np.isin(ids[role][0], MISSING_IDS), source)[codes]
         value = np.ones(len(complete))
         if "rating" in columns:
             texts, codes = _distinct(columns.pop("rating"))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -12,10 +11,10 @@ from typing import TYPE_CHECKING, TypeAlias
 from shillbench.core.errors import InputError
 from shillbench.data.io.arff import arff_rows
 from shillbench.data.io.compressed import format_of, reading
-from shillbench.data.io.delimited import NUMBER, Table, find_table
-from shillbench.data.io.lines import Row
+from shillbench.data.io.delimited import NUMBER, TextTable, find_table
+from shillbench.data.io.lines import Row, cell
 from shillbench.data.io.roles import expected_names, find_roles
-from shillbench.data.settings import MAX_ROWS, RatingsSource
+from shillbench.data.settings import RatingsSource
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -35,9 +34,7 @@ def open_ratings(path: str, source: RatingsSource) -> "RatingsFile":
     if {".parquet", ".pq"} & set(Path(path.lower()).suffixes[-2:]):
         from shillbench.data.io.parquet import ParquetFile
 
-        file = ParquetFile.open(path, source.columns)
-        _within_limit(path, file.file.metadata.num_rows)
-        return file
+        return ParquetFile.open(path, source.columns)
     table = find_table(path, source, expected_names(source.columns), delimiter=source.delimiter)
     numeric = {
         column
@@ -58,7 +55,7 @@ def has_ratings(source: RatingsSource) -> bool:
     return "rating" in open_ratings(source.ratings[0], source).roles
 
 
-def _refuse_doubtful_header(table: Table) -> None:
+def _refuse_doubtful_header(table: TextTable) -> None:
     """pandas heads unnamed columns 0,1,2. And among ids such as u7, `buyer,thing` is no row."""
     first = table.sample[0]
     wordy = [n for n, cells in enumerate(table.sample) if not re.search("[0-9]", "".join(cells))]
@@ -70,7 +67,7 @@ def _refuse_doubtful_header(table: Table) -> None:
         )
 
 
-def _refuse_split_decimals(table: Table) -> None:
+def _refuse_split_decimals(table: TextTable) -> None:
     """Among rows such as `1,2,4`, the row `1,3,4,5` is more likely 4.5 than a 4 given at time 5."""
     short = min(map(len, table.sample))
     for line, cells in islice(table.rows(), len(table.sample)):
@@ -81,15 +78,10 @@ def _refuse_split_decimals(table: Table) -> None:
             )
 
 
-def _fitting_rows(table: Table) -> Iterator[Row]:
+def _fitting_rows(table: TextTable) -> Iterator[Row]:
     for row in table.rows():
         table.require_fit(*row)
         yield row
-
-
-def _within_limit(path: str, rows: int) -> None:
-    if rows > MAX_ROWS:
-        raise InputError(f"{path}: it passes the limit of {MAX_ROWS:,} rows. Use a sample.")
 
 
 @dataclass(frozen=True)
@@ -100,33 +92,20 @@ class TextFile:
     roles: dict[str, int]
     """The position of the user and the item, and of the rating and the time if it has them."""
     rows: Callable[[], Iterator[Row]]
-    table: Table | None = None
+    table: TextTable | None = None
     title_lines: int = 0
     """How many lines of text above the table are not read."""
 
     def read(self) -> "dict[str, pa.ChunkedArray]":
         """Each role's column."""
-        import pyarrow as pa
+        from shillbench.data.io.columns import read_columns  # Planning does not need pyarrow.
 
-        from shillbench.data.io.bulk import Block, gathered_blocks, parsed_blocks
-
-        def columns(blocks: Iterator[Block]) -> dict[str, pa.ChunkedArray]:
-            kept, rows = [], 0
-            for block in blocks:
-                _within_limit(self.path, rows := rows + len(block[0]))
-                kept.append({role: block[column] for role, column in self.roles.items()})
-            return {r: pa.chunked_array([block[r] for block in kept], "string") for r in self.roles}
-
-        if self.table:
-            with suppress(pa.ArrowInvalid):
-                return columns(parsed_blocks(self.table))
-        return columns(gathered_blocks(self.rows(), max(self.roles.values()) + 1))
+        return read_columns(self.path, self.roles, self.rows(), self.table)
 
     def locate(self, role: str, text: str) -> str:
         """The file and the first line on which a role has this value, for a message."""
-        column = self.roles[role]
         for line, cells in self.rows():
-            if "".join(cells[column : column + 1]) == text:
+            if cell(cells, self.roles[role]) == text:
                 return f"{self.path}, line {line}"
         return self.path
 

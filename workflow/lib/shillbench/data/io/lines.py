@@ -7,7 +7,7 @@ from functools import partial
 
 from shillbench.core.errors import InputError
 from shillbench.data.io.compressed import open_bytes, reading
-from shillbench.data.settings import Dialect
+from shillbench.data.settings import MAX_ROWS, Dialect
 
 MAX_LINE = 10_000_000
 PADDING = " \t\r\n\xa0\ufeff"
@@ -19,8 +19,7 @@ Row = tuple[int, list[str]]
 
 def read_lines(path: str, dialect: Dialect) -> Iterator[str]:
     """Each line with its ending."""
-    encoding = "utf-8-sig" if dialect.encoding == "utf-8" else dialect.encoding
-    with reading(path), io.TextIOWrapper(open_bytes(path), encoding, newline="") as text:
+    with reading(path), io.TextIOWrapper(open_bytes(path), dialect.codec(), newline="") as text:
         for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
             if len(line) == MAX_LINE:
                 raise InputError(
@@ -29,6 +28,11 @@ def read_lines(path: str, dialect: Dialect) -> Iterator[str]:
             if "\0" in line:
                 raise UnicodeDecodeError(dialect.encoding, b"\0", 0, 1, "not text")
             yield line
+
+
+def require_row_limit(path: str, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{path}: it passes the limit of {MAX_ROWS:,} rows. Use a sample.")
 
 
 def split(
@@ -52,6 +56,11 @@ def trimmed(cells: list[str]) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells
+
+
+def cell(cells: list[str], column: int) -> str:
+    """A row's cell, or an empty one if the row ends before it."""
+    return cells[column] if column < len(cells) else ""
 
 
 def numbered_rows(

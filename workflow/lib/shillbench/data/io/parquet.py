@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from shillbench.core.errors import InputError
 from shillbench.data.io.compressed import open_bytes, reading
-from shillbench.data.io.lines import PADDING
+from shillbench.data.io.lines import PADDING, require_row_limit
 from shillbench.data.io.roles import find_roles
 from shillbench.data.settings import ColumnChoice
 
@@ -36,6 +36,7 @@ class ParquetFile:
                 file = pq.ParquetFile(path if raw.read(4) == MAGIC else _unpacked(path))
         except pa.ArrowException as error:
             raise InputError(f"{path}: it cannot be read as Parquet: {error}") from None
+        require_row_limit(path, file.metadata.num_rows)
         header = file.schema_arrow.names
         numeric = [
             n

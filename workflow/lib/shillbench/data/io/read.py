@@ -12,7 +12,7 @@ from shillbench.core.errors import InputError
 from shillbench.core.storage import Coded
 from shillbench.data.io.entries import Entries
 from shillbench.data.io.formats import RatingsFile, open_ratings
-from shillbench.data.io.values import respelled
+from shillbench.data.io.ids import two_spellings
 from shillbench.data.ratings import Ratings
 from shillbench.data.settings import RatingsSource
 
@@ -90,16 +90,12 @@ def _shared_ids(parts: list[Entries], role: str) -> tuple[Ids, Index]:
     columns: list[Coded] = [getattr(part, role) for part in parts]
     used = [texts[np.bincount(codes, minlength=len(texts)) > 0] for texts, codes in columns]
     ids = np.unique(np.concatenate(used))
-    if twins := respelled(ids.tolist()):
-        places = [
-            next(p.file for p, own in zip(parts, used, strict=True) if text in own).locate(
-                role, text
-            )
-            for text in twins
-        ]
+    if pair := two_spellings(ids.tolist()):
+        files = [next(p.file for p, own in zip(parts, used, strict=True) if t in own) for t in pair]
         raise InputError(
-            f"{places[1]}: the {role} {twins[1]!a} looks like another spelling of {twins[0]!a} "
-            f"({places[0]}). Ids are text, so spell each in one way."
+            f"{files[1].locate(role, pair[1])}: the {role} {pair[1]!a} looks like another spelling "
+            f"of {pair[0]!a} ({files[0].locate(role, pair[0])}). Ids are text, so spell each in "
+            "one way."
         )
     rows = [np.searchsorted(ids, texts).astype(np.int32)[codes] for texts, codes in columns]
     return ids, np.concatenate(rows)

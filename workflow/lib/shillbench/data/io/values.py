@@ -1,7 +1,6 @@
-"""Turn the text of a ratings file's cells into ids, ratings and times, or say what is wrong."""
+"""Turn the text of a ratings file's cells into ratings and times, or say what is wrong."""
 
 import re
-import unicodedata
 from datetime import UTC, datetime
 from math import inf, isfinite, nan
 
@@ -10,17 +9,11 @@ import numpy as np
 from shillbench.core.arrays import Floats
 from shillbench.data.io.delimited import NO_VALUE, NUMBER
 
-MAX_ID = 300
 MAX_LEVELS = 100_000
 MAX_UNDECLARED = 1000
 """A larger number in the rating column is more likely an id or a time, unless `scale` has it."""
-NO_ID = ("", "NULL", "\\N")
-"""A database's gaps, which would make one user of all who are not known."""
 
-_ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
-_REWRITTEN = re.compile(r"([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.0+)?")
-_CONTROL = re.compile(r"[\x00-\x1f]")
 
 
 class BadCell(Exception):
@@ -30,33 +23,6 @@ class BadCell(Exception):
         shown = text if len(text) <= 60 else f"{text[:60]}..."
         super().__init__(f"{shown!r} {cause}")
         self.text = text
-
-
-def check_ids(texts: list[str]) -> None:
-    """Refuse what cannot have been meant as an id."""
-    for text in texts:
-        if len(text) > MAX_ID:
-            raise BadCell(text, f"passes the limit of {MAX_ID} characters. Check `columns`.")
-        if _CONTROL.search(text):
-            raise BadCell(text, "holds a line break or the like. Check `delimiter` and `quoted`.")
-        if _ROUNDED.fullmatch(text):
-            raise BadCell(
-                text, "is an id that a spreadsheet has rounded. Export the column as text."
-            )
-
-
-def respelled(ids: list[str]) -> tuple[str, str] | None:
-    """Two ids that differ only as programs rewrite one: 12 and 12.0, or two forms of an accent."""
-    seen: dict[str, str] = {}
-    for text in ids:
-        if text.isascii():
-            whole = _REWRITTEN.fullmatch(text)
-            same = whole[1].replace(",", "") if whole else text
-        else:
-            same = unicodedata.normalize("NFC", text).replace("\xa0", " ")
-        if seen.setdefault(same, text) != text:
-            return seen[same], text
-    return None
 
 
 def to_ratings(texts: list[str], scale: tuple[float, float] | None) -> Floats:

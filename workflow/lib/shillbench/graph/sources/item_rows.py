@@ -1,23 +1,23 @@
 """The rows of a table that are about rated items."""
 
-import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from shillbench.core.errors import InputError
-from shillbench.data.io.delimited import Table, plain
-from shillbench.data.io.lines import Row
+from shillbench.data.io.delimited import TextTable, plain
+from shillbench.data.io.ids import as_integer
+from shillbench.data.io.lines import Row, cell
 from shillbench.data.io.roles import USUAL
 
 ITEM = [*(name for names in USUAL["item"][:-1] for name in names), "id"]
 """Without the nouns: `movie` may as well head the titles, or be a row's category."""
-_WHOLE_NUMBER = re.compile(r"(\d+|\d{1,3}(?:[,. ']\d{3})+)(?:[.,]00?)?")
+_as_integer = partial(as_integer, loose=True)
 
 
 def rated_rows(
-    tables: list[tuple[Table, int]], rated: set[str]
-) -> Iterator[tuple[Table, int, str, list[str]]]:
+    tables: list[tuple[TextTable, int]], rated: set[str]
+) -> Iterator[tuple[TextTable, int, str, list[str]]]:
     """Each such row's table, line, item and cells, of tables with their `item_column`."""
     unseen, others = set(rated), {}
     for table, column in tables:
@@ -27,10 +27,10 @@ def rated_rows(
                 if table.header:
                     table.require_fit(line, cells)
                 yield table, line, item, cells
-            elif number := _number(item):
+            elif number := _as_integer(item):
                 others[number] = table.path, line, item
     for item in sorted(unseen):
-        if other := others.get(_number(item)):
+        if other := others.get(_as_integer(item)):
             raise InputError(
                 "{}, line {}: the item {!r} ".format(*other) + f"is {item!r} in the ratings. "
                 "Ids are text, so spell them alike. A spreadsheet may have read them as numbers."
@@ -44,14 +44,14 @@ def rated_rows(
         )
 
 
-def every_row(table: Table, names: list[str]) -> Iterator[Row]:
+def every_row(table: TextTable, names: list[str]) -> Iterator[Row]:
     """Unless the header has one of `names`, also what only looked like a title or a header."""
-    if table.margin or named(table, names) is not None:
+    if table.margin or named_column(table, names) is not None:
         return table.rows()
     return replace(table, above=0, header=[]).rows()
 
 
-def item_column(table: Table, rated: set[str]) -> int:
+def item_column(table: TextTable, rated: set[str]) -> int:
     """Of the columns named like an id, and then the first, the earliest that holds rated ids.
 
     Beside a `product_id`, an `id` may number the rows, or be the very id that the ratings use.
@@ -62,27 +62,17 @@ def item_column(table: Table, rated: set[str]) -> int:
     held: dict[int, set[str]] = {column: set() for column in candidates}
     if len(held) > 1:
         # A spreadsheet's spelling counts too, so that it is refused and no other column taken.
-        wanted = {_number(item) or item for item in rated}
+        wanted = {_as_integer(item) or item for item in rated}
         for _, cells in table.rows():
             for column, ids in held.items():
                 text = cell(cells, column)
-                ids |= {_number(text) or text} & wanted
+                ids |= {_as_integer(text) or text} & wanted
     # A column of other numbers holds a few rated ids by chance, and a row number may hold all.
     most = max(map(len, held.values()))
     return next(column for column, ids in held.items() if 2 * len(ids) >= most)
 
 
-def named(table: Table, names: list[str]) -> int | None:
+def named_column(table: TextTable, names: list[str]) -> int | None:
     """The column with the earliest of these names."""
     header = [plain(name) for name in table.header]
     return next((header.index(name) for name in names if name in header), None)
-
-
-def cell(cells: list[str], column: int) -> str:
-    return cells[column] if column < len(cells) else ""
-
-
-def _number(item: str) -> str:
-    """What is left of an id that has been through a spreadsheet as a number, if it is one."""
-    match = _WHOLE_NUMBER.fullmatch(unicodedata.normalize("NFKC", item))
-    return (re.sub(r"\D", "", match[1]).lstrip("0") or "0") if match else ""

@@ -9,11 +9,24 @@ from functools import cache, partial
 
 from shillbench.core.errors import InputError
 from shillbench.data.io.compressed import format_of
-from shillbench.data.io.delimited import NO_VALUE, NUMBER, Table, find_table, plain
-from shillbench.data.io.lines import read_lines
+from shillbench.data.io.delimited import (
+    NO_VALUE,
+    NUMBER,
+    RECBOLE_TYPE,
+    TextTable,
+    find_table,
+    plain,
+)
+from shillbench.data.io.lines import cell, read_lines
 from shillbench.data.settings import Dialect
 from shillbench.graph.neighbourhood import Fact
-from shillbench.graph.sources.item_rows import ITEM, cell, every_row, item_column, named, rated_rows
+from shillbench.graph.sources.item_rows import (
+    ITEM,
+    every_row,
+    item_column,
+    named_column,
+    rated_rows,
+)
 from shillbench.graph.terms import Source, Triple, expanded, identity
 
 ENTITY = ["entityid", "entity", "uri", "iri", "dbpediauri", "dbpedia", "wikidata"]
@@ -35,7 +48,7 @@ def read_mapping(paths: list[str], dialect: Dialect, rated: set[str]) -> dict[st
     return dict(links)
 
 
-def _entity(table: Table, line: int, cells: list[str]) -> str:
+def _entity(table: TextTable, line: int, cells: list[str]) -> str:
     if (column := _entity_column(tuple(table.header))) is not None:
         return cell(cells, column)
     if "://" in cells[-1] and len(cells) > 1:
@@ -62,9 +75,9 @@ def read_kg(path: str, dialect: Dialect) -> Source:
     return partial(_kg_about, find_table(path, dialect, KG))
 
 
-def _kg_about(table: Table, subjects: set[str]) -> Iterator[Triple]:
+def _kg_about(table: TextTable, subjects: set[str]) -> Iterator[Triple]:
     wanted = set(map(identity, subjects))
-    columns = [named(table, [name]) for name in KG]
+    columns = [named_column(table, [name]) for name in KG]
     head, relation, tail = (usual if at is None else at for usual, at in enumerate(columns))
     last, width = max(head, relation, tail), max(len(table.header), 3)
     for line, cells in every_row(table, KG):
@@ -113,7 +126,7 @@ def read_attributes(
 
 
 def _attributes(
-    table: Table, ids: int, separator: str, rated: set[str]
+    table: TextTable, ids: int, separator: str, rated: set[str]
 ) -> list[tuple[int, str, str]]:
     """Each attribute's column, name and separator."""
     if table.header[ids] in rated or NUMBER.fullmatch(table.header[ids]):
@@ -121,7 +134,7 @@ def _attributes(
     attributes = []
     for at, heading in enumerate(table.header):
         # RecBole's header gives each column a type, and spaces part the values of a sequence.
-        name = re.sub(r":(token|float)(_seq)?$", "", heading)
+        name = RECBOLE_TYPE.sub("", heading)
         is_sequence = name != heading and heading.endswith("_seq")
         if name and at != ids:
             predicate = iri if "://" in (iri := expanded(name)) else _folded(name)

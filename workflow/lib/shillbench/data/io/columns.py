@@ -1,6 +1,12 @@
-"""Read a large table as columns: by Arrow's parser where it is regular, or else row by row."""
+"""Read the columns of a ratings file in text.
+
+The `csv` module defines how a table is read, in `TextTable.rows`. Arrow's parser is several times
+faster, but it cannot read rows of unequal length or padded quotes, nor notice a stray quote. So it
+is a shortcut for regular files, and gives up on any other.
+"""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 import pyarrow as pa
@@ -8,8 +14,8 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from shillbench.data.io.compressed import open_bytes, reading
-from shillbench.data.io.delimited import Table
-from shillbench.data.io.lines import PADDING, Row, read_lines, split
+from shillbench.data.io.delimited import TextTable
+from shillbench.data.io.lines import PADDING, Row, cell, read_lines, require_row_limit, split
 
 BLOCK_BYTES = 1 << 22
 BLOCK_ROWS = 1 << 14
@@ -18,22 +24,37 @@ Block = list[pa.Array]
 """Some rows, as one array of text for each column."""
 
 
-def gathered_blocks(rows: Iterator[Row], width: int) -> Iterator[Block]:
-    """Rows in blocks. Cells that a row lacks are empty."""
+def read_columns(
+    path: str, roles: dict[str, int], rows: Iterator[Row], table: TextTable | None
+) -> dict[str, pa.ChunkedArray]:
+    """The text of each role's column. `rows` are read only if Arrow cannot read the `table`."""
+
+    def joined(blocks: Iterator[Block]) -> dict[str, pa.ChunkedArray]:
+        kept, count = [], 0
+        for block in blocks:
+            require_row_limit(path, count := count + len(block[0]))
+            kept.append({role: block[column] for role, column in roles.items()})
+        return {role: pa.chunked_array([block[role] for block in kept], "string") for role in roles}
+
+    if table:
+        with suppress(pa.ArrowInvalid):
+            return joined(_arrow_blocks(table))
+    return joined(_row_blocks(rows, max(roles.values()) + 1))
+
+
+def _row_blocks(rows: Iterator[Row], width: int) -> Iterator[Block]:
     while block := [cells for _, cells in islice(rows, BLOCK_ROWS)]:
-        columns = ([row[n] if n < len(row) else "" for row in block] for n in range(width))
-        yield [pa.array(cells, pa.string()) for cells in columns]
+        yield [pa.array([cell(row, n) for row in block], pa.string()) for n in range(width)]
 
 
-def parsed_blocks(table: Table) -> Iterator[Block]:
-    """The rows of `table.rows`. Raises `ArrowInvalid` wherever Arrow might read them otherwise."""
+def _arrow_blocks(table: TextTable) -> Iterator[Block]:
+    """The same rows as `table.rows`. Raises `ArrowInvalid` wherever they might differ."""
     lines = islice(read_lines(table.path, table.dialect), table.above, None)
     width = len(next(split(lines, table.delimiter, table.dialect.quoted)))
     # Arrow splits at one character, so `::` makes an empty column between any two.
     step = len(table.delimiter)
     names = [str(n) for n in range(step * (width - 1) + 1)]
     types = {name: pa.null() if n % step else pa.string() for n, name in enumerate(names)}
-    encoding = "utf-8-sig" if table.dialect.encoding == "utf-8" else table.dialect.encoding
     blank = PADDING + table.delimiter * (step == 1)
     with reading(table.path), open_bytes(table.path) as stream:
         for batch in csv.open_csv(
@@ -43,7 +64,7 @@ def parsed_blocks(table: Table) -> Iterator[Block]:
                 block_size=BLOCK_BYTES,
                 skip_rows=table.above,
                 column_names=names,
-                encoding=encoding,
+                encoding=table.dialect.codec(),
             ),
             csv.ParseOptions(
                 delimiter=table.delimiter[0],
@@ -67,7 +88,7 @@ def _trimmed(cells: pa.Array) -> pa.Array:
     return pc.utf8_trim(cells, PADDING) if is_padded else cells
 
 
-def _fitted(table: Table, block: Block) -> Block:
+def _fitted(table: TextTable, block: Block) -> Block:
     """A block in the table's columns, without blank rows and repeated headers."""
     if table.delimiter == " " and any(pc.any(pc.equal(cells, "")).as_py() for cells in block):
         raise pa.ArrowInvalid("Arrow takes a run of spaces for empty cells")
