@@ -38,7 +38,7 @@ def test_sizes_and_skew(tmp_path, top_item, top_user):
     skew = {"top_item": top_item, "top_user": top_user}
     reading = generated(tmp_path, users=2000, items=900, ratings=50_000, **skew)
     ratings = reading.ratings
-    assert (*ratings.shape, len(ratings), reading.account["rows_merged"]) == (2000, 900, 50_000, 0)
+    assert (*ratings.shape, len(ratings), reading.counts["rows_merged"]) == (2000, 900, 50_000, 0)
     assert ratings.item_count.max() / 2000 == pytest.approx(top_item, abs=0.04)
     assert ratings.user_count.max() / 900 == pytest.approx(top_user, abs=0.002)
     assert np.median(ratings.item_count) < 0.8 * ratings.item_count.mean()

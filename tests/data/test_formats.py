@@ -188,5 +188,5 @@ def test_an_odd_row_has_the_same_fate_in_the_first_line(tmp_path, odd, ids):
     for lines in ([odd, *rows], [*rows, odd]):
         (tmp_path / "r.csv").write_text("\n".join(lines))
         reading = read_ratings(RatingsSource(ratings=str(tmp_path / "r.csv"), drop_incomplete=True))
-        fates.append((len(reading.ratings), reading.account["rows_incomplete"]))
+        fates.append((len(reading.ratings), reading.counts["rows_incomplete"]))
     assert fates == [(6, 0) if odd == "guest,x,4" else (5, 1)] * 2

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from shillbench.core.errors import InputError
-from shillbench.data.filters import surviving, without_idle
+from shillbench.data.filters import apply_filters, without_unrated
 from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare, prepare_reading
 from shillbench.data.ratings import Ratings
@@ -10,7 +10,7 @@ from shillbench.data.settings import Filters, RatingsSource, Targets
 from shillbench.data.summary import summary_lines
 from tests.samples import random_ratings
 
-RATINGS = without_idle(random_ratings(0, users=200, items=100))
+RATINGS = without_unrated(random_ratings(0, users=200, items=100))
 
 
 def pairs(ratings):
@@ -26,7 +26,7 @@ def test_the_split_is_keyed_by_ids():
     whole = prepare(RATINGS)
     assert pairs(whole.train) ^ pairs(whole.test) == pairs(RATINGS)
     assert len(whole.test) / len(RATINGS) == pytest.approx(0.2, abs=0.02)
-    fewer = without_idle(RATINGS.where(RATINGS.user % 3 > 0))
+    fewer = without_unrated(RATINGS.where(RATINGS.user % 3 > 0))
     assert pairs(prepare(fewer).test) == pairs(whole.test) & pairs(fewer)
     assert pairs(prepare(RATINGS, seed=1).test) != pairs(whole.test)
     assert len(prepare(RATINGS, holdout=0).test) == 0
@@ -88,18 +88,18 @@ def test_k_core_equals_removing_one_by_one(seed):
         (p for p in left if any(sum(p[n] == q[n] for q in left) < 5 - n for n in (0, 1))), None
     ):
         left.remove(weak)
-    keep, _ = surviving(ratings, Filters(min_user_ratings=5, min_item_ratings=4), None, 0)
-    assert pairs(without_idle(ratings.where(keep))) == left
+    keep, _ = apply_filters(ratings, Filters(min_user_ratings=5, min_item_ratings=4), None, 0)
+    assert pairs(without_unrated(ratings.where(keep))) == left
 
 
 def test_filters_that_cannot_apply():
     with pytest.raises(InputError, match="min_user_ratings leaves none"):
-        surviving(RATINGS, Filters(min_user_ratings=1000), None, 0)
+        apply_filters(RATINGS, Filters(min_user_ratings=1000), None, 0)
     with pytest.raises(InputError, match="described_only needs a graph"):
-        surviving(RATINGS, Filters(described_only=True), None, 0)
+        apply_filters(RATINGS, Filters(described_only=True), None, 0)
 
 
-def test_the_account_follows_every_row(tmp_path):
+def test_the_row_counts_add_up(tmp_path):
     rows = [f"{user},{item},{user % 5}\n" for user in range(6) for item in range(12)]
     rows += ["0,0,0\n", "9,9,\n", *(f"lone{item},{item},1\n" for item in range(12))]
     (tmp_path / "train.csv").write_text("".join(rows))

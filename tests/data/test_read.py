@@ -35,7 +35,7 @@ def read(tmp_path):
 def test_a_pair_rated_twice(read, rows, settings, value):
     reading = read(rows, **settings)
     assert reading.ratings.value.tolist() == [value]
-    assert reading.account["rows_merged"] == rows.count("\n") - 1
+    assert reading.counts["rows_merged"] == rows.count("\n") - 1
 
 
 def test_levels_are_the_ratings_given_and_the_ends_of_the_scale(read):
@@ -54,7 +54,7 @@ def test_incomplete_rows_are_dropped_only_when_asked_and_are_counted(read):
     assert reading.ratings.users.tolist() == ["NA", "a"]
     assert reading.ratings.items.tolist() == ["x"]
     assert reading.ratings.value.tolist() == [1, 4]
-    assert (reading.account["rows_read"], reading.account["rows_incomplete"]) == (6, 3)
+    assert (reading.counts["rows_read"], reading.counts["rows_incomplete"]) == (6, 3)
 
 
 def test_a_pair_in_the_test_file_is_never_trained_on(read, tmp_path):
@@ -62,7 +62,7 @@ def test_a_pair_in_the_test_file_is_never_trained_on(read, tmp_path):
     reading = Reading.load(tmp_path / "kept.npz")
     assert reading.ratings.value.tolist() == [4, 3, 5]
     assert reading.held_out.tolist() == [False, True, True]
-    assert reading.account["rows_also_in_test"] == 1
+    assert reading.counts["rows_also_in_test"] == 1
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -78,7 +78,7 @@ def test_any_order_of_rows_and_files_gives_what_pandas_does(read, seed):
         results.append(read("".join(lines[:100]), "".join(lines[100:])))
     np.testing.assert_equal(results[0].ratings.arrays(), results[1].ratings.arrays())
     np.testing.assert_allclose(results[0].ratings.value, latest.groupby(["u", "i"]).r.mean())
-    assert results[0].account["rows_merged"] == 300 - len(results[0].ratings)
+    assert results[0].counts["rows_merged"] == 300 - len(results[0].ratings)
 
 
 @pytest.mark.parametrize("graph", [["mapping", "graph"], ["feature_map", "feature_names"]])

@@ -1,4 +1,4 @@
-"""The datasets that need no definition."""
+"""The built-in datasets, which resources/datasets.yaml defines."""
 
 import json
 from functools import cache

@@ -1,4 +1,4 @@
-"""A dataset as every later stage sees it: split, with its targets."""
+"""A dataset that is ready for experiments: training and test ratings, and the target items."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,11 +24,11 @@ class Dataset:
     audience: Index
     """The users on whom effects are measured, ascending: all of them, or a sample."""
     together: bool
-    """Whether one injection carries all the targets."""
+    """Whether one set of fake profiles attacks all the targets, or each target has its own."""
     seed: int
 
     def target_groups(self, intent: Intent) -> list[Index]:
-        """The targets of each injection."""
+        """The targets of each set of fake profiles."""
         targets = self.targets[intent]
         return [targets] if self.together else list(targets[:, None])
 

@@ -1,4 +1,4 @@
-"""Keep some of a dataset's items and users."""
+"""Filter a dataset: to the graph's items, to a sample of items, or to its k-core."""
 
 from dataclasses import replace
 
@@ -11,14 +11,14 @@ from shillbench.data.ratings import Ratings
 from shillbench.data.settings import Filters
 
 
-def surviving(
+def apply_filters(
     ratings: Ratings, filters: Filters, described: Flags | None, seed: int
 ) -> tuple[Flags, dict[str, int]]:
-    """Mark the entries that pass, and count those that each filter in use took."""
-    keep, taken = np.ones(len(ratings), np.bool_), {}
+    """Mark the ratings that pass, and count those that each active filter dropped."""
+    keep, dropped = np.ones(len(ratings), np.bool_), {}
 
-    def narrow(name: str, passed: Flags) -> None:
-        taken[name] = int((keep & ~passed).sum())
+    def apply(name: str, passed: Flags) -> None:
+        dropped[name] = int((keep & ~passed).sum())
         keep[~passed] = False
         if not keep.any():
             raise InputError(f"The filter {name} leaves none of the dataset's ratings. Loosen it.")
@@ -26,21 +26,19 @@ def surviving(
     if filters.described_only:
         if described is None:
             raise InputError("The filter described_only needs a graph, and the dataset has none.")
-        narrow("described_only", described[ratings.item])
+        apply("described_only", described[ratings.item])
     if filters.item_sample < 1:
         left = np.unique(ratings.item[keep])
         drawn = left[np.argsort(mix(ratings.item_keys[left], key(seed, "item sample")))]
-        narrow(
-            "item_sample", np.isin(ratings.item, drawn[: round(filters.item_sample * len(left))])
-        )
+        apply("item_sample", np.isin(ratings.item, drawn[: round(filters.item_sample * len(left))]))
     least = {name: getattr(filters, name) for name in ("min_user_ratings", "min_item_ratings")}
     if used := [name for name, count in least.items() if count > 1]:
-        narrow(" and ".join(used), _core(ratings, keep, *least.values()))
-    return keep, taken
+        apply(" and ".join(used), _k_core(ratings, keep, *least.values()))
+    return keep, dropped
 
 
-def _core(ratings: Ratings, keep: Flags, per_user: int, per_item: int) -> Flags:
-    """The largest part of the kept entries in which every user and item has enough."""
+def _k_core(ratings: Ratings, keep: Flags, per_user: int, per_item: int) -> Flags:
+    """The largest subset of `keep` in which every user and item has that many ratings."""
     entries = np.flatnonzero(keep)
     while True:
         user, item = ratings.user[entries], ratings.item[entries]
@@ -50,8 +48,8 @@ def _core(ratings: Ratings, keep: Flags, per_user: int, per_item: int) -> Flags:
         entries = entries[enough]
 
 
-def without_idle(ratings: Ratings) -> Ratings:
-    """The same entries, without the users and items that have none."""
+def without_unrated(ratings: Ratings) -> Ratings:
+    """The same ratings, without the users and items that have none."""
     users, items = ratings.user_count > 0, ratings.item_count > 0
     return replace(
         ratings,

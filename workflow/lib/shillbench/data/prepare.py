@@ -1,4 +1,4 @@
-"""From all of a dataset's ratings to the `Dataset` that every later stage sees."""
+"""Filter and split a dataset's ratings, and choose its targets."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from shillbench.core.errors import InputError
 from shillbench.core.randomness import key, mix
 from shillbench.data import split
 from shillbench.data.dataset import Dataset
-from shillbench.data.filters import surviving, without_idle
+from shillbench.data.filters import apply_filters, without_unrated
 from shillbench.data.ratings import Ratings
 from shillbench.data.settings import Filters, Targets
 from shillbench.data.targets import choose_targets, popularity_bands
@@ -42,9 +42,9 @@ def prepare(
     return Dataset(
         train=ratings.where(~test),
         test=ratings.where(test),
-        targets=choose_targets(ratings, targets, band, _among(ratings, described), seed),
+        targets=choose_targets(ratings, targets, band, _item_mask(ratings, described), seed),
         band=band,
-        audience=_audience(ratings, sample_users, seed),
+        audience=_sample_users(ratings, sample_users, seed),
         together=targets.together,
         seed=seed,
     )
@@ -53,10 +53,12 @@ def prepare(
 def prepare_reading(
     reading: "Reading", described: Ids | None, settings: Mapping[str, Any]
 ) -> tuple[Dataset, dict[str, Any]]:
-    """Filter what was read and `prepare` it. Also gives the account, as account.json holds it."""
+    """Filter what was read and `prepare` it. Also return the counts for account.json."""
     filters, seed = Filters.model_validate(settings["filters"]), settings["seed"]
-    keep, taken = surviving(reading.ratings, filters, _among(reading.ratings, described), seed)
-    ratings = without_idle(reading.ratings.where(keep))
+    keep, dropped = apply_filters(
+        reading.ratings, filters, _item_mask(reading.ratings, described), seed
+    )
+    ratings = without_unrated(reading.ratings.where(keep))
     dataset = prepare(
         ratings,
         described=described,
@@ -69,9 +71,9 @@ def prepare_reading(
     return dataset, {
         "synthetic": settings["synthetic"],
         "terms": settings["terms"],
-        **reading.account,
-        "rows_filtered": sum(taken.values()),
-        "filtered_by": taken,
+        **reading.counts,
+        "rows_filtered": sum(dropped.values()),
+        "filtered_by": dropped,
         "users": len(ratings.users),
         "items": len(ratings.items),
         "ratings": len(ratings),
@@ -84,11 +86,11 @@ def prepare_reading(
     }
 
 
-def _among(ratings: Ratings, items: Ids | None) -> Flags | None:
+def _item_mask(ratings: Ratings, items: Ids | None) -> Flags | None:
     return None if items is None else np.isin(ratings.items, items)
 
 
-def _audience(ratings: Ratings, count: int | None, seed: int) -> Index:
-    """The users with the lowest lots, so that a larger sample holds a smaller one."""
+def _sample_users(ratings: Ratings, count: int | None, seed: int) -> Index:
+    """The users to measure: those of lowest hash, so a larger sample contains a smaller one."""
     drawn = np.argsort(mix(ratings.user_keys, key(seed, "audience")))[:count]
     return np.sort(positions(len(ratings.users))[drawn])

@@ -1,4 +1,4 @@
-"""Ratings in memory, and the fake profiles that can be joined to them."""
+"""Ratings in memory, and the fake profiles that can be appended to them."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
@@ -32,7 +32,7 @@ class Profiles:
         return cls(count, user[order], item[order], np.asarray(value, np.float64)[order])
 
     def by_user(self, rows: int = 0) -> Rows:
-        """One row for each fake user, and empty ones to make up `rows`."""
+        """One row for each fake user, then empty ones up to a total of `rows`."""
         lengths = np.bincount(self.user, minlength=max(rows, self.count))
         return Rows(starts(lengths), self.item, self.value)
 
@@ -54,7 +54,7 @@ class Ratings:
     levels: Floats
     """The ratings that can be given, ascending. The first and last are the ends of the scale."""
     explicit: bool = True
-    """False where the data only says who used what. Every value is then 1."""
+    """False for implicit feedback, which has no ratings. Every value is then 1."""
 
     @classmethod
     def from_ids(

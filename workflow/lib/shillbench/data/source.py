@@ -1,4 +1,4 @@
-"""Put a built-in dataset's files in place."""
+"""Generate or download a built-in dataset's files."""
 
 from pathlib import Path
 

@@ -6,7 +6,7 @@ from shillbench.data.ratings import Ratings
 
 
 def held_out(ratings: Ratings, holdout: float, seed: int) -> Flags:
-    """Mark about that share of the entries. An entry's lot depends on its two ids and the seed."""
+    """Mark about that share of the ratings, each by a hash of its user, its item and the seed."""
     return uniform(ratings.pair_keys(seed, "split")) < holdout
 
 

@@ -1,33 +1,33 @@
-"""A dataset's account, for people."""
+"""Describe a dataset's row counts (account.json) in sentences."""
 
 from typing import Any
 
 SHOWN_LEVELS = 12
 
 
-def summary_lines(account: dict[str, Any]) -> list[str]:
-    """Where each row went, and what the dataset holds."""
-    gone = {
-        "dropped as incomplete": account["rows_incomplete"],
-        "merged into another row of the same user and item": account["rows_merged"],
-        "left out of training, as the test file has the same pair": account["rows_also_in_test"],
-        **{f"dropped by {name}": rows for name, rows in account["filtered_by"].items()},
+def summary_lines(counts: dict[str, Any]) -> list[str]:
+    """How many rows were read, dropped and kept, and what the dataset holds."""
+    removed = {
+        "dropped as incomplete": counts["rows_incomplete"],
+        "merged into another row of the same user and item": counts["rows_merged"],
+        "left out of training, as the test file has the same pair": counts["rows_also_in_test"],
+        **{f"dropped by {name}": rows for name, rows in counts["filtered_by"].items()},
     }
     sizes = (
         "{ratings:,} kept, of {users:,} users and {items:,} items: "
         "{train:,} to train on, {test:,} held out."
     )
     lines = [
-        *filter(None, [account["terms"]]),
-        *map(_file_line, account["files"]),
-        f"{account['rows_read']:,} rows read.",
-        *(f"{rows:,} {fate}." for fate, rows in gone.items() if rows),
-        sizes.format(**account),
-        _levels_line(account["levels"]) if account["explicit"] else "There is no rating column.",
-        "Targets: {push:,} to push, {nuke:,} to nuke.".format(**account["targets"]),
+        *filter(None, [counts["terms"]]),
+        *map(_file_line, counts["files"]),
+        f"{counts['rows_read']:,} rows read.",
+        *(f"{rows:,} {reason}." for reason, rows in removed.items() if rows),
+        sizes.format(**counts),
+        _levels_line(counts["levels"]) if counts["explicit"] else "There is no rating column.",
+        "Targets: {push:,} to push, {nuke:,} to nuke.".format(**counts["targets"]),
     ]
-    if account["audience"] < account["users"]:
-        lines.append(f"Effects are measured on a sample of {account['audience']:,} users.")
+    if counts["audience"] < counts["users"]:
+        lines.append(f"Effects are measured on a sample of {counts['audience']:,} users.")
     return lines
 
 

@@ -1,4 +1,4 @@
-"""Choose the items to attack. All ratings count, so that the holdout moves no target."""
+"""Choose the items to attack. Test ratings count too, so targets do not depend on the split."""
 
 from itertools import zip_longest
 
@@ -34,7 +34,7 @@ def choose_targets(
     if described is not None:
         push = push[described[push]]
     if wanted.bands:
-        push = _in_turn(push, band, wanted.bands)
+        push = _interleaved(push, band, wanted.bands)
     if len(push) < wanted.count:
         which = "items" if described is None else "items that the graph describes"
         raise InputError(
@@ -44,14 +44,14 @@ def choose_targets(
     rated = ratings.item_count
     damped = (rated * ratings.item_mean + DAMPING * ratings.mean) / (rated + DAMPING)
     best = positions(len(tie_keys))[np.lexsort((tie_keys, -rated, -damped.round(9)))]
-    nuke = _in_turn(best, band, wanted.bands or ["head"])
+    nuke = _interleaved(best, band, wanted.bands or ["head"])
     return {"push": push[: wanted.count], "nuke": nuke[: wanted.count]}
 
 
-def _in_turn(ranked: Index, band: Ids, bands: list[Band]) -> Index:
+def _interleaved(ranked: Index, band: Ids, bands: list[Band]) -> Index:
     """The first of each band, then the second of each, and so on."""
-    queues = [ranked[band[ranked] == name].tolist() for name in sorted(set(bands))]
-    return np.array([n for turn in zip_longest(*queues) for n in turn if n is not None], np.int32)
+    per_band = [ranked[band[ranked] == name].tolist() for name in sorted(set(bands))]
+    return np.array([n for turn in zip_longest(*per_band) for n in turn if n is not None], np.int32)
 
 
 def _named(ratings: Ratings, ids: list[str]) -> Index:

@@ -1,4 +1,4 @@
-"""How much of a catalogue a graph reaches."""
+"""Count how many of a dataset's items a graph describes, and their features."""
 
 from typing import Any, get_args
 
@@ -27,7 +27,7 @@ def coverage(graph: Neighbourhood, items: Ids, rules: FeatureRules) -> dict[str,
 
 
 def coverage_lines(counts: dict[str, Any]) -> list[str]:
-    """A coverage, for people."""
+    """The result of `coverage` in sentences."""
     lines = [
         "Of {items:,} items, {linked:,} are linked and {described:,} described "
         "({redirected:,} through a redirect).".format(**counts)

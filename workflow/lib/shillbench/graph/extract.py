@@ -1,4 +1,8 @@
-"""From a neighbourhood to the features of one type (Anelli et al. 2020, sections 3.1 and 4.1)."""
+"""Extract item features of one type from a graph (Anelli et al. 2020, sections 3.1 and 4.1).
+
+A first hop is a (predicate, object) pair of an item. A chain is a first hop followed by a
+(predicate, object) pair of its object. Hop 1 has the first hops as features, and hop 2 has both.
+"""
 
 from fractions import Fraction
 from math import ceil
@@ -16,7 +20,7 @@ from shillbench.graph.terms import shortened
 
 
 class Extraction:
-    """The filtered first hops of a catalogue, which all its feature sets share."""
+    """The items' first hops and the frequency filter on them, which all feature sets share."""
 
     def __init__(self, graph: Neighbourhood, items: Ids, rules: FeatureRules) -> None:
         self.graph, self.size, self.rules = graph, len(items), rules
@@ -27,11 +31,11 @@ class Extraction:
         order = np.lexsort((feature, item))
         self.item, self.feature = item[order], feature[order]
         self.object, self.predicate = np.divmod(pairs, width)
-        self.holders = np.bincount(feature, minlength=len(pairs))
-        # As fractions, because 1 - 13 / 5000 is not more than 0.9974, whatever floats make of it.
+        self.item_count = np.bincount(feature, minlength=len(pairs))
+        # Exact fractions, because floats would put 1 - 13 / 5000 on the wrong side of 0.9974.
         self.threshold = Fraction(str(rules.feature_filter))
-        self.least = ceil((1 - self.threshold) * self.size)
-        self.passes = (self.holders >= self.least) & ~self._too_distinct()[self.predicate]
+        self.min_items = ceil((1 - self.threshold) * self.size)
+        self.passes = (self.item_count >= self.min_items) & ~self._too_distinct()[self.predicate]
 
     def features(self, kind: Kind, hop: int) -> Features:
         """The features of a type, which may be none."""
@@ -39,8 +43,8 @@ class Extraction:
         found = of_kind[self.predicate]
         kept = found & self.passes
         weight = kept * (1 + (self._chains(of_kind, kept) if hop == 2 else 0))
-        held = kept[self.feature]
-        item, feature = self.item[held], self.feature[held]
+        is_kept = kept[self.feature]
+        item, feature = self.item[is_kept], self.feature[is_kept]
         column = (np.cumsum(kept) - 1).astype(np.int32)[feature]
         start = starts(np.bincount(item, minlength=self.size))
         rows = Rows(start, column, weight[feature].astype(np.float64))
@@ -58,27 +62,26 @@ class Extraction:
             for p in np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
         ]
 
-    def why_none(self, kind: Kind) -> str:
-        """The cause and the mend of an empty feature set."""
+    def explain_empty(self, kind: Kind) -> str:
+        """Why a feature set is empty, and how to fix that."""
         declare = f"declare `lacks: [{kind}]` on the dataset"
         if found := self._of_kind(kind)[self.predicate].sum():
             return (
                 f"The filter drops all {found:,} {kind} features: each belongs to fewer than "
-                f"{self.least} items, or to a predicate whose values hardly ever repeat. "
+                f"{self.min_items} items, or to a predicate whose values hardly ever repeat. "
                 f"Raise the dataset's `feature_filter` (1 keeps all), or {declare}."
             )
-        mend = f"List the {kind} ones under the dataset's `predicates.{kind}`"
+        fix = f"List the {kind} ones under the dataset's `predicates.{kind}`"
         if kind in ("factual", "all"):
-            mend = "Take some out of the lists under the dataset's `predicates`"
+            fix = "Take some out of the lists under the dataset's `predicates`"
         present = listing([f"{name} ({uses:,})" for name, _, uses in self.most_used()])
-        return (
-            f"No item has {kind} features. The predicates found: {present}. {mend}, or {declare}."
-        )
+        return f"No item has {kind} features. The predicates found: {present}. {fix}, or {declare}."
 
     def _of_kind(self, kind: Kind) -> Flags:
         return np.asarray(self.types != "noisy" if kind == "all" else self.types == kind)
 
     def _too_distinct(self) -> Flags:
+        """Whether each predicate has a new value in nearly every use, as titles and ids do."""
         counts = zip(
             self._per_predicate(self.predicate).tolist(), self.uses().tolist(), strict=True
         )
@@ -92,21 +95,21 @@ class Extraction:
         if not self.graph.followed[self.object[kept]].all():
             raise InputError(
                 f"second_hop_from: {self.graph.second_hop_from} skips objects that the filter "
-                f"keeps. Set it to {max(self.least, 1)} or less."
+                f"keeps. Set it to {max(self.min_items, 1)} or less."
             )
         value, predicate, count = self.graph.second.T
-        onward = np.bincount(value, count * of_kind[predicate], len(self.graph.followed))
-        return onward.astype(np.int64)[self.object]
+        second_hops = np.bincount(value, count * of_kind[predicate], len(self.graph.followed))
+        return second_hops.astype(np.int64)[self.object]
 
 
 def extract(
     graph: Neighbourhood, items: Ids, rules: FeatureRules, kind: Kind, hop: int
 ) -> Features:
-    """The features of a catalogue's items. With none at all, an attack would only look semantic."""
+    """The items' features. An empty set is an error, as it could not guide a semantic attack."""
     for key, value, choices in (("feature type", kind, get_args(Kind)), ("hop", hop, (1, 2))):
         if value not in choices:
             raise unknown(key, value, choices)
     extraction = Extraction(graph, items, rules)
     if not (features := extraction.features(kind, hop)).kept:
-        raise InputError(extraction.why_none(kind))
+        raise InputError(extraction.explain_empty(kind))
     return features

@@ -15,9 +15,9 @@ from shillbench.graph.relatedness.cosine import cosine
 class Features:
     """Binary vectors, one for each item of a dataset, in its order.
 
-    A chain is held by exactly the items that hold its first hop. So `rows` has a column for each
-    first hop, whose value is the number of features that it stands for: itself and its chains.
-    At one hop every value is 1.
+    A feature is a path of one or two edges from the item in the graph. A path of two belongs to
+    exactly the items that have its first edge, a (predicate, object) pair. So `rows` has a column
+    for each such pair, whose value counts the pair and the paths that extend it: 1 at hop 1.
     """
 
     rows: Rows

@@ -1,4 +1,4 @@
-"""What a graph says within two hops of the items, whatever its source."""
+"""The part of a knowledge graph within two hops of the items, in one form for all sources."""
 
 import json
 from collections import Counter, defaultdict
@@ -25,13 +25,13 @@ class Neighbourhood:
     """The rated items that the source links to an entity or lists."""
     predicates: Ids
     first: Index
-    """One row for each first hop: item, predicate, object."""
+    """One row for each triple about an item: item, predicate, object."""
     second: Index
     """Rows of object, predicate, and how many values the object has for that predicate."""
     second_hop_from: int = 1
     """Objects that fewer items share were not followed."""
     notes: dict[str, Any] = field(default_factory=dict)
-    """What happened on the way, for the coverage."""
+    """The redirected items and the unreadable lines, for coverage.json."""
 
     @classmethod
     def of(
@@ -46,15 +46,15 @@ class Neighbourhood:
         for position, item in enumerate(items):
             for predicate, value in of_item[item]:
                 uses[value].append((position, predicate))
-        # An object is known by its edges and not by its name, because a blank node has none.
+        # Objects are ordered by their edges, because a blank node has no stable name.
         objects = sorted(
             (sorted(used), _per_predicate(of_object.get(value, ()))) for value, used in uses.items()
         )
         names = {p for used, _ in objects for _, p in used}
-        names |= {p for _, onward in objects for p, _ in onward}
+        names |= {p for _, outgoing in objects for p, _ in outgoing}
         code = {name: position for position, name in enumerate(sorted(names))}
         first = ((i, code[p], o) for o, (used, _) in enumerate(objects) for i, p in used)
-        second = ((o, code[p], n) for o, (_, onward) in enumerate(objects) for p, n in onward)
+        second = ((o, code[p], n) for o, (_, outgoing) in enumerate(objects) for p, n in outgoing)
         predicates = np.array(list(code), np.str_)
         return cls(np.array(items, np.str_), predicates, _table(first), _table(second), **rest)
 
@@ -66,12 +66,12 @@ class Neighbourhood:
     def followed(self) -> Flags:
         """Whether each object's second hop was read."""
         item, _, value = self.first.T
-        # Rows are sorted by object and item, so an item's uses of one object stand together.
+        # Rows are sorted by object and item, so an item's uses of one object are adjacent.
         is_new = (np.diff(item, prepend=-1) != 0) | (np.diff(value, prepend=-1) != 0)
         return np.bincount(value[is_new]) >= self.second_hop_from
 
     def first_of(self, items: Ids) -> Index:
-        """The rows of `first` for a catalogue, with each item as its position there."""
+        """The rows of `first` about these items, renumbered to positions in `items`."""
         place = {item: position for position, item in enumerate(items.tolist())}
         moved = np.fromiter((place.get(item, -1) for item in self.items.tolist()), np.int32)
         rows = np.column_stack([moved[self.first[:, 0]], self.first[:, 1:]])
@@ -86,12 +86,12 @@ class Neighbourhood:
     def load(cls, path: Path | str) -> Self:
         with np.load(path) as file:
             stored = dict(file)
-        notes, least = json.loads(str(stored.pop("notes"))), int(stored.pop("second_hop_from"))
-        return cls(**stored, second_hop_from=least, notes=notes)
+        notes, min_items = json.loads(str(stored.pop("notes"))), int(stored.pop("second_hop_from"))
+        return cls(**stored, second_hop_from=min_items, notes=notes)
 
 
 def skipped_lines(notes: dict[str, Any]) -> list[str]:
-    """What could not be read, from a coverage or a neighbourhood's notes."""
+    """Messages about unreadable lines, from coverage.json or `Neighbourhood.notes`."""
     if not (count := notes["unreadable_lines"]):
         return []
     return [f"Lines of the graph that cannot be read: {count:,}.", *notes["unreadable_examples"]]

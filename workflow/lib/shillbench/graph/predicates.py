@@ -7,7 +7,7 @@ import numpy as np
 from shillbench.core.arrays import Ids
 from shillbench.core.errors import InputError
 from shillbench.graph.settings import Predicates
-from shillbench.graph.terms import PREFIXES, expanded, identity, shortened
+from shillbench.graph.terms import PREFIXES, canonical, expanded, shortened
 
 MAX_LISTED = 30
 
@@ -50,7 +50,7 @@ def _why_no_match(name: str, predicates: Ids) -> str:
 
 
 def _config_key(name: str) -> str:
-    return _key(identity(expanded(name)))
+    return _key(canonical(expanded(name)))
 
 
 def _key(predicate: str) -> str:

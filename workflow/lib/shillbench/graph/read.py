@@ -1,4 +1,4 @@
-"""From a dataset's graph settings to its neighbourhood."""
+"""Read a dataset's graph files, endpoint and tables into one `Neighbourhood`."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -15,11 +15,13 @@ from shillbench.graph.terms import Source
 
 
 def read_graph(source: GraphSource, items: Ids, downloads: str = "downloads") -> Neighbourhood:
-    """What all of a dataset's sources say within two hops of the rated items."""
+    """The triples of all the dataset's sources within two hops of the rated items."""
     rated = set(items.tolist())
     paths = list(dict.fromkeys(source.graph))
     if empty := [path for path in paths if Path(path).is_file() and not Path(path).stat().st_size]:
-        raise InputError(f"{empty[0]}: the file is empty. Fetch it again, or take it off `graph`.")
+        raise InputError(
+            f"{empty[0]}: the file is empty. Fetch it again, or remove it from `graph`."
+        )
     dumps = [Dump(path, str(n)) for n, path in enumerate(paths) if not tables.is_kg(path)]
     kgs = [tables.read_kg(path, source) for path in paths if tables.is_kg(path)]
     crawl = Crawl([*(dump.about for dump in dumps), *kgs, *_endpoint(source, downloads)])
@@ -42,8 +44,8 @@ def read_graph(source: GraphSource, items: Ids, downloads: str = "downloads") ->
         "unreadable_lines": sum(dump.unreadable for dump in dumps),
         "unreadable_examples": [line for dump in dumps for line in dump.examples][:MAX_EXAMPLES],
     }
-    least = source.second_hop_from if source.is_linked() else 1
-    return Neighbourhood.of(of_item, crawl.facts, second_hop_from=least, notes=notes)
+    min_items = source.second_hop_from if source.is_linked() else 1
+    return Neighbourhood.of(of_item, crawl.facts, second_hop_from=min_items, notes=notes)
 
 
 def _endpoint(source: GraphSource, downloads: str) -> list[Source]:

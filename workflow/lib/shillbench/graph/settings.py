@@ -25,7 +25,7 @@ Names = Annotated[list[str], OneOrMany]
 
 
 class GraphSource(Dialect):
-    """Where the items' facts are."""
+    """The files and the endpoint that describe the items."""
 
     mapping: Paths = Field([], description="Item id first, entity last; or RecBole's .link.")
     graph: Paths = Field([], description="RDF files, also compressed; or RecBole's .kg.")
@@ -53,7 +53,8 @@ class GraphSource(Dialect):
     feature_names: File | None = Field(None, description="The features.tsv of `feature_map`.")
     attributes: Paths = Field([], description="A table with a header: item id, then attributes.")
     attribute_separator: str = Field(
-        "|", description="What parts several values in one cell of `attributes`; '' for nothing."
+        "|",
+        description="What separates several values in one cell of `attributes`; '' for nothing.",
     )
 
     @model_validator(mode="after")
@@ -65,7 +66,7 @@ class GraphSource(Dialect):
         return self
 
     def is_linked(self) -> bool:
-        """Whether facts are reached through the mapping."""
+        """Whether items are linked to entities of a graph, through `mapping`."""
         return bool(self.graph or self.endpoint)
 
     def files(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Terms as text: an IRI or a plain name as it is, `"a literal"` quoted, a `_:blank` node marked."""
+"""RDF terms as text: an IRI or a name is bare, a `"literal"` quoted, a `_:blank` prefixed."""
 
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -8,7 +8,7 @@ from rdflib.namespace import DC, DCTERMS, FOAF, OWL, PROV, RDF, RDFS, SKOS
 
 Triple = tuple[str, str, str]
 Source = Callable[[set[str]], Iterable[Triple]]
-"""From subjects to all the triples about them, under any spelling."""
+"""Returns all the triples about the given subjects, however their IRIs are encoded."""
 
 FREEBASE = "http://rdf.freebase.com/ns/"
 PREFIXES = {
@@ -33,7 +33,7 @@ PREFIXES = {
 
 
 def expanded(name: str) -> str:
-    """The IRI that a person means by `<IRI>` or `prefix:name`. Anything else stays."""
+    """The IRI for `<IRI>` or `prefix:name`. Anything else is returned unchanged."""
     if name.startswith("<") and name.endswith(">"):
         return name[1:-1]
     prefix, colon, local = name.partition(":")
@@ -41,18 +41,18 @@ def expanded(name: str) -> str:
 
 
 def shortened(name: str) -> str:
-    """A predicate as a config may spell it."""
+    """An IRI as `prefix:name`, where its namespace is known."""
     for prefix, namespace in reversed(PREFIXES.items()):
         if name.startswith(namespace):
             return f"{prefix}:{name.removeprefix(namespace)}"
     return name
 
 
-def identity(term: str) -> str:
-    """The one spelling of a term: `%E2%80%93` is the dash itself. Literals keep theirs."""
+def canonical(term: str) -> str:
+    """A term without percent-encoding and in Unicode NFC. Literals are unchanged."""
     if ("%" in term or not term.isascii()) and not is_literal(term):
         term = unicodedata.normalize("NFC", decoded(term))
-    # RecBole's files leave out the namespace that Freebase's dump spells.
+    # RecBole's files leave out the namespace that Freebase's dump has.
     return term.removeprefix(FREEBASE)
 
 

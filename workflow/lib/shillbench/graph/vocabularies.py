@@ -1,4 +1,4 @@
-"""The default predicates of each type. No two graphs share a name, so one list serves them all."""
+"""The default predicates of each type. Graphs use distinct names, so one list covers them all."""
 
 CATEGORICAL = [
     # DBpedia

@@ -6,7 +6,7 @@
     @DATA
     {0 17, 1 4, 2 2005-01-31}
 
-An item's id is the number of its attribute. The dates are not needed, as no pair comes twice.
+An item's id is the number of its attribute. Dates are ignored: no user rates an item twice.
 """
 
 import re

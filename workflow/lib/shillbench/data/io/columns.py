@@ -49,7 +49,7 @@ def _row_blocks(rows: Iterator[Row], width: int) -> Iterator[Block]:
 
 def _arrow_blocks(table: TextTable) -> Iterator[Block]:
     """The same rows as `table.rows`. Raises `ArrowInvalid` wherever they might differ."""
-    lines = islice(read_lines(table.path, table.dialect), table.above, None)
+    lines = islice(read_lines(table.path, table.dialect), table.skip_lines, None)
     width = len(next(split(lines, table.delimiter, table.dialect.quoted)))
     # Arrow splits at one character, so `::` makes an empty column between any two.
     step = len(table.delimiter)
@@ -62,7 +62,7 @@ def _arrow_blocks(table: TextTable) -> Iterator[Block]:
             csv.ReadOptions(
                 use_threads=False,
                 block_size=BLOCK_BYTES,
-                skip_rows=table.above,
+                skip_rows=table.skip_lines,
                 column_names=names,
                 encoding=table.dialect.codec(),
             ),
@@ -74,30 +74,30 @@ def _arrow_blocks(table: TextTable) -> Iterator[Block]:
             ),
             csv.ConvertOptions(column_types=types, null_values=[""]),
         ):
-            yield _fitted(table, [_trimmed(cells) for cells in batch.columns[::step]])
+            yield _cropped(table, [_trimmed(cells) for cells in batch.columns[::step]])
 
 
 def _trimmed(cells: pa.Array) -> pa.Array:
     # One search of a column's bytes is ten times faster than one of each cell.
     content = bytes(cells.buffers()[2] or b"")
     if b"\n" in content or b"\r" in content:
-        raise pa.ArrowInvalid("a stray quote may have swallowed rows")
+        raise pa.ArrowInvalid("a stray quote may have joined several rows")
     if b' "' in content and pc.any(pc.match_substring_regex(cells, '^ +"')).as_py():
         raise pa.ArrowInvalid("Arrow takes a quote that follows padding for plain text")
     is_padded = any(character.encode()[0] in content for character in PADDING)
     return pc.utf8_trim(cells, PADDING) if is_padded else cells
 
 
-def _fitted(table: TextTable, block: Block) -> Block:
-    """A block in the table's columns, without blank rows and repeated headers."""
+def _cropped(table: TextTable, block: Block) -> Block:
+    """The table's own columns, without blank rows and repeated headers."""
     if table.delimiter == " " and any(pc.any(pc.equal(cells, "")).as_py() for cells in block):
         raise pa.ArrowInvalid("Arrow takes a run of spaces for empty cells")
-    end = table.margin + table.width
+    end = table.left_margin + table.width
     block += [pa.repeat("", len(block[0]))] * (end - len(block))
-    outside = block[: table.margin] + block[end:]
+    outside = block[: table.left_margin] + block[end:]
     if any(pc.any(pc.not_equal(cells, "")).as_py() for cells in outside):
-        raise pa.ArrowInvalid("a cell stands outside the columns")
-    block = block[table.margin : end]
+        raise pa.ArrowInvalid("a cell lies outside the columns")
+    block = block[table.left_margin : end]
     for unwanted in filter(None, ([""] * table.width, table.header)):
         same = True
         for cells, text in zip(block, unwanted, strict=True):

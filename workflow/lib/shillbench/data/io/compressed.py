@@ -31,7 +31,7 @@ def open_bytes(path: Path | str) -> BinaryIO:
         case ".xz":
             return cast(BinaryIO, lzma.open(path))
         case ".zst":
-            import pyarrow  # Slow to import, and the planner opens files too.
+            import pyarrow  # Slow to import, and files are also opened to plan a run.
 
             return cast(BinaryIO, pyarrow.input_stream(str(path), compression="zstd"))
         case ".zip":
@@ -50,7 +50,7 @@ def _only_member(path: Path | str) -> BinaryIO:
 
 @contextmanager
 def reading(path: Path | str) -> Iterator[None]:
-    """Blame the file for what goes wrong while it is unpacked and decoded."""
+    """Turn a failure to open, unpack or decode the file into an `InputError` that names it."""
     try:
         yield
     except UnicodeError as error:

@@ -1,4 +1,4 @@
-"""Find the table in a text file as people save it: its delimiter, its header and its first row."""
+"""Find the table in a delimited text file: its delimiter, its header and its first row."""
 
 import csv
 import re
@@ -18,32 +18,32 @@ DELIMITERS = ("\t", "::", ";", ",", "|", " ")
 """Of two that split the lines equally well, the earlier wins: `1;2;4,5` has a decimal comma."""
 FIRST_ROWS = 200
 NUMBER = re.compile(r"[-+\u2212]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
-NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-", "?")
-"""What stands for a gap, in lower case."""
+MISSING_VALUES = ("", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-", "?")
+"""How a missing value may be written, in lower case."""
 RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
 """The suffix by which a RecBole header gives a column's type."""
 
 _VALUE = re.compile(rf"{NUMBER.pattern}|<?\w+://.*")
-"""What a cell of data may look like, and the name of a column does not."""
+"""A number or an IRI: a cell that is data, and not the name of a column."""
 _SPACED_WITH_DECIMAL_COMMA = re.compile(r"[^\s,]+ +[^\s,]+ +-?\d+,\d+( +[^\s,]+)*\s*")
 _NOT_TABLES = (".xls", ".xlsx", ".ods", ".json", ".jsonl", ".ndjson", ".tar", ".tgz")
 
 
 @dataclass(frozen=True)
 class TextTable:
-    """Where a file's rows are."""
+    """The layout of a table in a text file."""
 
     path: str
     dialect: Dialect
     delimiter: str
     header: list[str]
     """Empty if there is none."""
-    above: int
+    skip_lines: int
     """How many lines come before the rows: titles, blank lines and the header."""
-    titles: int
-    """How many of those hold anything but the header."""
-    margin: int
-    """How many empty columns stand to the left. They are in no row's cells."""
+    title_lines: int
+    """How many of those hold text other than the header."""
+    left_margin: int
+    """How many empty columns are left of the table. Rows are returned without them."""
     sample: list[list[str]]
     """The first rows."""
 
@@ -53,17 +53,19 @@ class TextTable:
         return len(self.header) or max(map(len, self.sample))
 
     def rows(self) -> Iterator[Row]:
-        """Every row that holds anything, trimmed. Rows may differ in length."""
-        lines = islice(read_lines(self.path, self.dialect), self.above, None)
+        """Every row that is not blank, with trimmed cells. Rows may differ in length."""
+        lines = islice(read_lines(self.path, self.dialect), self.skip_lines, None)
         quoted = self.dialect.quoted
-        for line, cells in numbered_rows(self.path, lines, self.above + 1, self.delimiter, quoted):
-            if any(cells[: self.margin]):
-                raise InputError(f"{self.path}, line {line}: a cell stands left of the table.")
-            if cells and cells[self.margin :] != self.header:
-                yield line, cells[self.margin :]
+        for line, cells in numbered_rows(
+            self.path, lines, self.skip_lines + 1, self.delimiter, quoted
+        ):
+            if any(cells[: self.left_margin]):
+                raise InputError(f"{self.path}, line {line}: a cell lies left of the table.")
+            if cells and cells[self.left_margin :] != self.header:
+                yield line, cells[self.left_margin :]
 
-    def require_fit(self, line: int, cells: list[str]) -> None:
-        """More cells than columns means that a value was split, and shifts those after it."""
+    def require_width(self, line: int, cells: list[str]) -> None:
+        """Refuse more cells than columns: a value was split, which shifts those after it."""
         if len(cells) > self.width:
             raise InputError(
                 f"{self.path}, line {line}: it has {len(cells)} cells and the table has "
@@ -71,7 +73,7 @@ class TextTable:
             )
 
 
-def plain(name: str) -> str:
+def normalized_name(name: str) -> str:
     """A column's name without case, punctuation or RecBole's type: `User_ID:token` is `userid`."""
     return re.sub(rf"{RECBOLE_TYPE.pattern}|[\W_]", "", name.casefold())
 
@@ -80,29 +82,29 @@ def find_table(
     path: Path | str,
     dialect: Dialect | None = None,
     names: Collection[str] = (),
-    headed: bool = False,
+    needs_header: bool = False,
     delimiter: str | None = None,
 ) -> TextTable:
     """Find the table in a file's first lines.
 
-    A header is known by the column `names` that are expected, or by holding words where the rows
-    below it hold numbers or addresses. If the table must be `headed`, its first row is the header.
+    A row is the header if it has the expected column `names`, or words where the rows below it
+    have numbers or IRIs. With `needs_header`, the table's first row is the header in any case.
     """
     path, dialect = str(path), dialect or Dialect()
     if format_of(path) in _NOT_TABLES:
         raise InputError(f"{path}: {format_of(path)} files are not read. Save the table as CSV.")
     filled = (line for line in read_lines(path, dialect) if line.strip(PADDING + ",;"))
-    known = {plain(name) for name in names} - {""}
+    known = {normalized_name(name) for name in names} - {""}
     delimiter = delimiter or _delimiter(list(islice(filled, FIRST_ROWS)), dialect.quoted, known)
     every = numbered_rows(path, read_lines(path, dialect), 1, delimiter, dialect.quoted)
     found = list(islice((row for row in every if row[1]), FIRST_ROWS))
     rows = [cells for _, cells in found]
-    if not any(map(_is_wide, rows)):
+    if not any(map(_has_two_cells, rows)):
         raise InputError(
             f"{path}: there is no table in it. Expected two or more columns, separated by tabs, "
             "commas, semicolons, spaces, `|` or `::`."
         )
-    top, has_header = _top(rows, known, headed)
+    top, has_header = _first_row(rows, known, needs_header)
     first = top + has_header
     if first == len(rows):
         raise InputError(f"{path}: there are no rows below the header on line {found[top][0]}.")
@@ -113,61 +115,68 @@ def find_table(
 
 
 def _delimiter(lines: list[str], quoted: bool, names: set[str]) -> str:
-    """The delimiter that splits most lines alike. One that also makes a known header wins."""
+    """The delimiter that gives the most rows of one length, unless another gives known names."""
 
-    def merit(delimiter: str) -> tuple[bool, bool, int]:
+    def score(delimiter: str) -> tuple[bool, bool, int]:
         widths: Counter[int] = Counter()
         named = False
         with suppress(csv.Error):
             for cells in split(lines, delimiter, quoted):
-                widths[len(cells)] += _is_wide(trimmed(cells))
+                widths[len(cells)] += _has_two_cells(trimmed(cells))
                 named |= _count_named(cells, names) >= 2
-        # Spaces may be in any text. Tabs are no accident, even where rows differ in length.
+        # Spaces occur in any text. Tabs rarely do, so they count even if rows differ in length.
         common = 2 * widths.total() > len(lines) and delimiter != " "
         alike = len(lines) if common and delimiter == "\t" else max(widths.values(), default=0)
         return named and common, common, alike
 
     if 2 * sum(bool(_SPACED_WITH_DECIMAL_COMMA.fullmatch(line)) for line in lines) > len(lines):
         return " "
-    return max(DELIMITERS, key=merit)
+    return max(DELIMITERS, key=score)
 
 
-def _top(rows: list[list[str]], names: set[str], headed: bool) -> tuple[int, bool]:
+def _first_row(rows: list[list[str]], names: set[str], needs_header: bool) -> tuple[int, bool]:
     """Which row is the table's first, and whether it is a header.
 
-    What may be a row of data, however incomplete, is passed over only if a header follows it.
+    A row that may be data, even an incomplete one, is skipped only if a header follows it.
     """
-    wide = [n for n, cells in enumerate(rows) if _is_wide(cells)]
-    width = Counter(len(rows[n]) for n in reversed(wide)).most_common(1)[0][0]
-    values = {n: {c for c, cell in enumerate(rows[n]) if _VALUE.fullmatch(cell)} for n in wide}
-    uses = Counter(column for n in wide for column in values[n] if column < width)
-    typed = {column for column, count in uses.items() if 2 * count >= len(wide)}
-    surely_data = next((at for at, n in enumerate(wide) if typed and typed <= values[n]), len(wide))
+    filled = [n for n, cells in enumerate(rows) if _has_two_cells(cells)]
+    width = Counter(len(rows[n]) for n in reversed(filled)).most_common(1)[0][0]
+    values = {n: {c for c, cell in enumerate(rows[n]) if _VALUE.fullmatch(cell)} for n in filled}
+    uses = Counter(column for n in filled for column in values[n] if column < width)
+    data_columns = {column for column, count in uses.items() if 2 * count >= len(filled)}
+    first_data = next(
+        (at for at, n in enumerate(filled) if data_columns and data_columns <= values[n]),
+        len(filled),
+    )
 
-    near = wide[: surely_data + 2]  # One line of a title may look like data.
+    near = filled[: first_data + 2]  # One line of a title may look like data.
     full = [n for n in near if len(rows[n]) >= width]
-    for candidates, least in ((near, 2), (full[:2] if headed else [], 1)):
+    for candidates, least in ((near, 2), (full[:2] if needs_header else [], 1)):
         for n in candidates:
             if _count_named(rows[n], names) >= least:
                 return n, True
-    if not typed:
-        return (full[0], True) if headed or _count_named(rows[full[0]], names) else (wide[0], False)
+    if not data_columns:
+        return (
+            (full[0], True)
+            if needs_header or _count_named(rows[full[0]], names)
+            else (filled[0], False)
+        )
 
-    def is_words(n: int) -> bool:
-        cells = (cell.lower() for column, cell in enumerate(rows[n]) if column in typed)
-        return not typed & values[n] and any(cell not in NO_VALUE for cell in cells)
+    def is_header_like(n: int) -> bool:
+        cells = (cell.lower() for column, cell in enumerate(rows[n]) if column in data_columns)
+        return not data_columns & values[n] and any(cell not in MISSING_VALUES for cell in cells)
 
-    last = max(filter(is_words, wide[:surely_data]), default=-1)
-    first = next((n for n in wide if n > last), last)
+    last = max(filter(is_header_like, filled[:first_data]), default=-1)
+    first = next((n for n in filled if n > last), last)
     if last >= 0 and len(rows[last]) >= min(width, len(rows[first])):
         return last, True
-    # A name before headings that are numbers, as in a matrix of users by items.
-    return first, headed or plain(rows[first][0]) in names
+    # A matrix of users by items has a header of one name and then numbers.
+    return first, needs_header or normalized_name(rows[first][0]) in names
 
 
 def _count_named(cells: list[str], names: set[str]) -> int:
-    return sum(plain(cell) in names for cell in cells)
+    return sum(normalized_name(cell) in names for cell in cells)
 
 
-def _is_wide(cells: list[str]) -> bool:
+def _has_two_cells(cells: list[str]) -> bool:
     return sum(map(bool, cells)) >= 2

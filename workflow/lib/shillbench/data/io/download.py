@@ -1,4 +1,4 @@
-"""Fetch a built-in dataset's files once, check them, and keep them."""
+"""Fetch a built-in dataset's files once, verify their digests, and cache them."""
 
 import hashlib
 import shutil
@@ -18,13 +18,16 @@ MAX_BYTES = 4 * 2**30
 
 
 def provide(downloads: list[Download], store: Path, folder: Path) -> None:
-    """Copy the files, or their listed members, from the store to `folder`. Fetch what it lacks."""
+    """Copy the files, or their listed members, from the cache `store` to `folder`.
+
+    A file that is not in the cache is fetched first.
+    """
     for number, wanted in enumerate(downloads):
         if not (store / wanted.name).exists():
             try:
                 _fetch(wanted, store / wanted.name)
             except OSError as error:
-                raise _by_hand(wanted, error, downloads[number:], store) from None
+                raise _manual_download_error(wanted, error, downloads[number:], store) from None
         elif (found := _digest(store / wanted.name, wanted)) != wanted.digest:
             raise InputError(
                 f"{store / wanted.name}: it has the digest {found}, and should have "
@@ -39,24 +42,27 @@ def provide(downloads: list[Download], store: Path, folder: Path) -> None:
             (folder / Path(member).name).write_bytes(content)
 
 
-def _fetch(wanted: Download, kept: Path) -> None:
-    """A file enters the store whole and checked, or not at all."""
-    kept.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=kept.parent, prefix=".partial-") as scratch:
-        file = Path(scratch, kept.name)
+def _fetch(wanted: Download, destination: Path) -> None:
+    """Download to a temporary file, and move it into place only if its digest is right."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=destination.parent, prefix=".partial-") as scratch:
+        file = Path(scratch, destination.name)
         if wanted.url:
-            _from_address(wanted.url, file)
+            _from_url(wanted.url, file)
         else:
             _through_pip(str(wanted.pip), file)
         if (found := _digest(file, wanted)) != wanted.digest:
-            raise OSError(f"what came has the digest {found}, and should have {wanted.digest}")
-        file.replace(kept)
+            raise OSError(f"the download has the digest {found}, and should have {wanted.digest}")
+        file.replace(destination)
 
 
-def _from_address(url: str, file: Path) -> None:
-    with requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as answer, file.open("wb") as sink:
-        answer.raise_for_status()
-        for block in answer.iter_content(1 << 20):
+def _from_url(url: str, file: Path) -> None:
+    with (
+        requests.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response,
+        file.open("wb") as sink,
+    ):
+        response.raise_for_status()
+        for block in response.iter_content(1 << 20):
             sink.write(block)
             if sink.tell() > MAX_BYTES:
                 raise OSError(f"it passes the limit of {MAX_BYTES:,} bytes")
@@ -78,7 +84,9 @@ def _digest(file: Path, wanted: Download) -> str:
         return f"{kind}:{hashlib.file_digest(content, lambda: start).hexdigest()}"
 
 
-def _by_hand(failed: Download, cause: OSError, rest: list[Download], store: Path) -> InputError:
+def _manual_download_error(
+    failed: Download, cause: OSError, rest: list[Download], store: Path
+) -> InputError:
     steps = [
         f"  {wanted.url or f'pip download --no-deps {wanted.pip}'}\n"
         f"    as {(store / wanted.name).absolute()}"

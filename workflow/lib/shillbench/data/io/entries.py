@@ -21,14 +21,14 @@ from shillbench.data.settings import RatingsSource
 
 @dataclass(frozen=True)
 class Entries:
-    """A file's complete rows. A pair may come more than once."""
+    """A file's complete rows. A user may have rated an item more than once."""
 
     file: RatingsFile
     user: Coded
     item: Coded
     value: Floats
     time: pa.ChunkedArray | None
-    """Left as text, since it matters only where two ratings of a pair differ."""
+    """Left as text, since it matters only where a user gave an item different ratings."""
     incomplete: int
     """How many rows were dropped."""
 
@@ -40,14 +40,14 @@ class Entries:
         ids, complete = {}, np.ones(len(columns["user"]), np.bool_)
         for role in ("user", "item"):
             texts, codes = _distinct(columns.pop(role))
-            with _blaming(file, role):
+            with _naming_line(file, role):
                 check_ids(texts)
                 ids[role] = np.array(texts, np.str_), codes
                 complete &= _present(texts, ~np.isin(ids[role][0], MISSING_IDS), source)[codes]
         value = np.ones(len(complete))
         if "rating" in columns:
             texts, codes = _distinct(columns.pop("rating"))
-            with _blaming(file, "rating"):
+            with _naming_line(file, "rating"):
                 ratings = to_ratings(texts, source.scale)
                 complete &= _present(texts, ~np.isnan(ratings), source)[codes]
             value = ratings[codes]
@@ -62,7 +62,7 @@ class Entries:
         if self.time is None or not len(rows):
             return np.full(len(rows), np.nan)
         texts, codes = _distinct(self.time.take(rows))
-        with _blaming(self.file, "timestamp"):
+        with _naming_line(self.file, "timestamp"):
             times: Floats = np.array([to_time(text, time_format) for text in texts])
         return times[codes]
 
@@ -75,16 +75,17 @@ def _distinct(column: pa.ChunkedArray) -> tuple[list[str], Index]:
 
 
 def _present(texts: list[str], present: Flags, source: RatingsSource) -> Flags:
+    """Return `present`, after refusing a missing value unless such rows are to be dropped."""
     if not (present.all() or source.drop_incomplete):
         raise BadCell(
             texts[int(present.argmin())],
-            "is missing. Mend the row, or set `drop_incomplete: true` to drop and count such rows.",
+            "is missing. Fix the row, or set `drop_incomplete: true` to drop and count such rows.",
         )
     return present
 
 
 @contextmanager
-def _blaming(file: RatingsFile, role: str) -> Iterator[None]:
+def _naming_line(file: RatingsFile, role: str) -> Iterator[None]:
     try:
         yield
     except BadCell as bad:

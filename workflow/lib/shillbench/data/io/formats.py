@@ -1,4 +1,4 @@
-"""The forms that a ratings file comes in. Opening one reads no more than its first lines."""
+"""Open a ratings file in any format and find its columns, without reading all its rows."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -44,10 +44,10 @@ def open_ratings(path: str, source: RatingsSource) -> "RatingsFile":
     }
     roles = find_roles(path, table.header, table.width, numeric, source.columns)
     if not table.header:
-        _refuse_doubtful_header(table)
+        _refuse_ambiguous_header(table)
         if table.delimiter == "," and source.columns.timestamp is None:
             _refuse_split_decimals(table)
-    return TextFile(path, roles, partial(_fitting_rows, table), table, table.titles)
+    return TextFile(path, roles, partial(_checked_rows, table), table, table.title_lines)
 
 
 def has_ratings(source: RatingsSource) -> bool:
@@ -55,14 +55,16 @@ def has_ratings(source: RatingsSource) -> bool:
     return "rating" in open_ratings(source.ratings[0], source).roles
 
 
-def _refuse_doubtful_header(table: TextTable) -> None:
-    """pandas heads unnamed columns 0,1,2. And among ids such as u7, `buyer,thing` is no row."""
+def _refuse_ambiguous_header(table: TextTable) -> None:
+    """Refuse a first row that may be a header: pandas' `0,1,2`, or words above ids such as u7."""
     first = table.sample[0]
-    wordy = [n for n, cells in enumerate(table.sample) if not re.search("[0-9]", "".join(cells))]
+    without_digits = [
+        n for n, cells in enumerate(table.sample) if not re.search("[0-9]", "".join(cells))
+    ]
     is_numbering = len(first) > 2 and first == [str(n) for n in range(len(first))]
-    if is_numbering or (wordy == [0] and table.width == 2 < len(table.sample)):
+    if is_numbering or (without_digits == [0] and table.width == 2 < len(table.sample)):
         raise InputError(
-            f"{table.path}, line {table.above + 1}: {table.delimiter.join(first)!r} may be a "
+            f"{table.path}, line {table.skip_lines + 1}: {table.delimiter.join(first)!r} may be a "
             "header or a row. Give the table a header with names such as user, item and rating."
         )
 
@@ -78,9 +80,9 @@ def _refuse_split_decimals(table: TextTable) -> None:
             )
 
 
-def _fitting_rows(table: TextTable) -> Iterator[Row]:
+def _checked_rows(table: TextTable) -> Iterator[Row]:
     for row in table.rows():
-        table.require_fit(*row)
+        table.require_width(*row)
         yield row
 
 
@@ -97,7 +99,7 @@ class TextFile:
     """How many lines of text above the table are not read."""
 
     def read(self) -> "dict[str, pa.ChunkedArray]":
-        """Each role's column."""
+        """The text of each role's column."""
         from shillbench.data.io.columns import read_columns  # Planning does not need pyarrow.
 
         return read_columns(self.path, self.roles, self.rows(), self.table)

@@ -28,17 +28,17 @@ def check_ids(texts: list[str]) -> None:
             )
 
 
-def as_integer(text: str, loose: bool = False) -> str | None:
-    """The digits of an id that may have been formatted as a number: 1612 for `1,612.0`.
+def as_integer(text: str, loose: bool = False) -> str:
+    """The digits of an id formatted as a number, such as 1612 for `1,612.0`. Empty if it is none.
 
     `loose` also drops leading zeros and any locale's separators. That suits the search for an id
     that is known to be missing, but not a list of ids, in which `007` and `7` may both be meant.
     """
     if not loose:
         match = _SURE_NUMBER.fullmatch(text)
-        return match[1].replace(",", "") if match else None
+        return match[1].replace(",", "") if match else ""
     match = _POSSIBLE_NUMBER.fullmatch(unicodedata.normalize("NFKC", text))
-    return (re.sub(r"\D", "", match[1]).lstrip("0") or "0") if match else None
+    return (re.sub(r"\D", "", match[1]).lstrip("0") or "0") if match else ""
 
 
 def two_spellings(ids: list[str]) -> tuple[str, str] | None:

@@ -11,7 +11,7 @@ from shillbench.data.settings import MAX_ROWS, Dialect
 
 MAX_LINE = 10_000_000
 PADDING = " \t\r\n\xa0\ufeff"
-"""Files that were joined by `cat` have byte-order marks inside."""
+"""What is trimmed from a cell. Files that were joined by `cat` have byte-order marks inside."""
 
 Row = tuple[int, list[str]]
 """The number of the line on which a row starts, and its cells."""
@@ -51,7 +51,7 @@ def split(
 
 
 def trimmed(cells: list[str]) -> list[str]:
-    """Cells without their padding, up to the last that holds anything."""
+    """Cells without their padding, up to the last that is not empty."""
     cells = [cell.strip(PADDING) for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
@@ -76,7 +76,7 @@ def numbered_rows(
 
     try:
         for cells in split(taking(), delimiter, quoted):
-            # A stray quote would swallow the rows below it without a word.
+            # A stray quote would silently join the rows below it into one cell.
             if len(taken) > 1:
                 list(split(taken, delimiter, quoted, strict=True))
             yield first, trimmed(cells)

@@ -1,4 +1,4 @@
-"""Join a dataset's ratings files, and account for every row."""
+"""Join a dataset's ratings files, merge repeated ratings, and count the rows."""
 
 import json
 from dataclasses import dataclass
@@ -26,17 +26,18 @@ class Reading:
     ratings: Ratings
     held_out: Flags | None
     """Which entries come from the dataset's own test file, if it has one."""
-    account: dict[str, Any]
+    counts: dict[str, Any]
+    """How many rows were read, dropped and merged, for account.json."""
 
     def save(self, path: Path) -> None:
         test: dict[str, Any] = {} if self.held_out is None else {"held_out": self.held_out}
-        np.savez(path, **self.ratings.arrays() | test, account=json.dumps(self.account))
+        np.savez(path, **self.ratings.arrays() | test, account=json.dumps(self.counts))
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
         with np.load(path) as file:
-            account = json.loads(str(file["account"]))
-            return cls(Ratings.from_arrays(file), file.get("held_out"), account)
+            counts = json.loads(str(file["account"]))
+            return cls(Ratings.from_arrays(file), file.get("held_out"), counts)
 
 
 def read_ratings(source: RatingsSource) -> Reading:
@@ -47,7 +48,7 @@ def read_ratings(source: RatingsSource) -> Reading:
     value = np.concatenate([part.value for part in parts])
     if not len(value):
         raise InputError(f"{files[0].path}: no row is complete. Check the dataset's `columns`.")
-    # A mean of two ratings is not a level: fake users could not give it.
+    # Levels are taken before merging: the mean of two ratings is not one that a user can give.
     levels = np.union1d(np.unique(value), source.scale if source.scale and explicit else [])
     users, user = _shared_ids(parts, "user")
     items, item = _shared_ids(parts, "item")
@@ -58,12 +59,12 @@ def read_ratings(source: RatingsSource) -> Reading:
         )
     in_test = np.arange(len(value)) >= sum(len(part.value) for part in parts[: len(source.ratings)])
 
-    # A pair's training rows and its test rows are merged apart, and the latter sort last.
+    # A user-item pair's training and test rows are merged separately. Test rows sort last.
     keys = (user.astype(np.int64) << 32 | item) << 1 | in_test
     keys, value = _merged(keys, value, parts, source.time_format)
     last = np.append(keys[1:] >> 1 != keys[:-1] >> 1, True)
-    account = {
-        "files": [_file_account(part) for part in parts],
+    counts = {
+        "files": [_file_counts(part) for part in parts],
         "rows_read": len(user) + sum(part.incomplete for part in parts),
         "rows_incomplete": sum(part.incomplete for part in parts),
         "rows_merged": len(user) - len(keys),
@@ -72,7 +73,7 @@ def read_ratings(source: RatingsSource) -> Reading:
     keys, value = keys[last], value[last]
     pairs = keys >> 33, (keys >> 1) & (2**32 - 1)
     ratings = Ratings.from_positions(users, items, *pairs, value, levels, explicit)
-    return Reading(ratings, keys & 1 == 1 if source.test else None, account)
+    return Reading(ratings, keys & 1 == 1 if source.test else None, counts)
 
 
 def _all_or_none_rated(files: list[RatingsFile]) -> bool:
@@ -112,10 +113,10 @@ def _merged(
     differs = np.flatnonzero(~first[1:] & (value[1:] != value[:-1]))
     if len(differs):
         pair = np.cumsum(first) - 1
-        disputed = np.isin(pair, pair[differs], kind="table")
-        time = _times(parts, order[disputed], time_format)
-        pairs, group = np.unique(pair[disputed], return_inverse=True)
-        merged[pairs] = _latest(group, value[disputed], time)
+        conflicting = np.isin(pair, pair[differs], kind="table")
+        time = _times(parts, order[conflicting], time_format)
+        pairs, group = np.unique(pair[conflicting], return_inverse=True)
+        merged[pairs] = _latest(group, value[conflicting], time)
     return keys[first], merged
 
 
@@ -136,7 +137,7 @@ def _latest(group: Counts, value: Floats, time: Floats) -> Floats:
     return np.bincount(group[counted], value[counted]) / np.bincount(group[counted])
 
 
-def _file_account(part: Entries) -> dict[str, Any]:
+def _file_counts(part: Entries) -> dict[str, Any]:
     return {
         "name": Path(part.file.path).name,
         "rows": len(part.value) + part.incomplete,

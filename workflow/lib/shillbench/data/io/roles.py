@@ -1,9 +1,9 @@
-"""Which column of a ratings table holds the users, the items, the ratings and the times."""
+"""Find the column that has each role in a ratings table: user, item, rating and timestamp."""
 
 from collections.abc import Collection
 
 from shillbench.core.errors import InputError
-from shillbench.data.io.delimited import plain
+from shillbench.data.io.delimited import normalized_name
 from shillbench.data.settings import ColumnChoice
 
 ABSENT = "none"
@@ -11,7 +11,7 @@ ABSENT = "none"
 _USERS = ["customer", "reviewer", "member", "visitor", "account", "client", "person", "profile"]
 _ITEMS = ["movie", "film", "book", "product", "article", "business", "game", "anime", "recipe"]
 _ITEMS += ["song", "track", "artist", "video", "app", "joke"]
-USUAL = {
+KNOWN_NAMES = {
     "user": [
         ["userid", "uid"],
         [f"{noun}id" for noun in _USERS],
@@ -36,13 +36,13 @@ USUAL = {
         ["time"],
     ],
 }
-"""Each role's plain column names. A name in an earlier list wins over one in a later list."""
+"""Each role's column names, normalized. A name in an earlier list wins over one in a later list."""
 
 
 def expected_names(choice: ColumnChoice) -> list[str]:
-    """The names by which a header is known."""
+    """The column names by which a header is recognised."""
     chosen = [name for _, name in choice if isinstance(name, str) and name != ABSENT]
-    return [*chosen, *(name for ranks in USUAL.values() for rank in ranks for name in rank)]
+    return [*chosen, *(name for ranks in KNOWN_NAMES.values() for rank in ranks for name in rank)]
 
 
 def find_roles(
@@ -57,7 +57,7 @@ def find_roles(
     }
     if len(set(roles.values())) < len(roles):
         raise InputError(f"{path}: `columns` gives one column two roles.")
-    for place, role in enumerate(USUAL):
+    for place, role in enumerate(KNOWN_NAMES):
         if role in chosen:
             continue
         free = [column for column in range(width) if column not in roles.values()]
@@ -67,17 +67,17 @@ def find_roles(
         elif place in free and (role != "timestamp" or sorted(roles.values()) == [0, 1, 2]):
             roles[role] = place
 
-    spare = [column for column in sorted(numeric) if column not in roles.values()]
+    unused = [column for column in sorted(numeric) if column not in roles.values()]
     for role in ("user", "item"):
         if role not in roles:
             raise InputError(
-                f"{path}: no column is known to hold the {role}s{_among(header)}. "
+                f"{path}: no column is known to hold the {role}s{_header_note(header)}. "
                 f"Set the dataset's `columns: {{{role}: NAME}}`, or give the column's number."
             )
     # The unnamed column that pandas writes first is an index.
-    spare = [column for column in spare if column or not header or header[0]]
-    if spare and "rating" not in roles and "rating" not in chosen:
-        name = (header and header[spare[0]]) or spare[0] + 1
+    unused = [column for column in unused if column or not header or header[0]]
+    if unused and "rating" not in roles and "rating" not in chosen:
+        name = (header and header[unused[0]]) or unused[0] + 1
         raise InputError(
             f"{path}: column {name!r} may or may not hold ratings. Set the dataset's "
             f"`columns: {{rating: {name}}}`, or `columns: {{rating: {ABSENT}}}` if there are none."
@@ -86,8 +86,8 @@ def find_roles(
 
 
 def _by_name(path: str, role: str, names: dict[int, str]) -> dict[str, int]:
-    for rank in USUAL[role]:
-        matches = [column for column, name in names.items() if plain(name) in rank]
+    for rank in KNOWN_NAMES[role]:
+        matches = [column for column, name in names.items() if normalized_name(name) in rank]
         if len(matches) > 1:
             raise InputError(
                 f"{path}: the columns {' and '.join(repr(names[c]) for c in matches)} could each "
@@ -104,15 +104,17 @@ def _position(path: str, role: str, column: int | str, header: list[str], width:
         matches = [column - 1] if column <= width else []
     else:
         matches = [n for n, name in enumerate(header) if name == column]
-        matches = matches or [n for n, name in enumerate(header) if plain(name) == plain(column)]
+        matches = matches or [
+            n for n, name in enumerate(header) if normalized_name(name) == normalized_name(column)
+        ]
     if len(matches) != 1:
         raise InputError(
             f"{path}: `columns.{role}` is {column!r}, which fits {len(matches) or 'none'} of the "
-            f"{width} columns{_among(header)}. Give a name or a number from 1."
+            f"{width} columns{_header_note(header)}. Give a name or a number from 1."
         )
     return matches[0]
 
 
-def _among(header: list[str]) -> str:
+def _header_note(header: list[str]) -> str:
     names = ", ".join(map(repr, header[:20]))
     return f" (the header is {names})" if header else " (there is no header)"

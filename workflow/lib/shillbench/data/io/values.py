@@ -7,7 +7,7 @@ from math import inf, isfinite, nan
 import numpy as np
 
 from shillbench.core.arrays import Floats
-from shillbench.data.io.delimited import NO_VALUE, NUMBER
+from shillbench.data.io.delimited import MISSING_VALUES, NUMBER
 
 MAX_LEVELS = 100_000
 MAX_UNDECLARED = 1000
@@ -17,7 +17,7 @@ _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 class BadCell(Exception):
-    """A cell's text, and what is wrong with it. Whoever has the file adds the line."""
+    """A cell's text, and what is wrong with it. The caller adds the file and the line."""
 
     def __init__(self, text: str, cause: str) -> None:
         shown = text if len(text) <= 60 else f"{text[:60]}..."
@@ -33,16 +33,16 @@ def to_ratings(texts: list[str], scale: tuple[float, float] | None) -> Floats:
             f"passes the limit of {MAX_LEVELS:,} distinct ratings. Round them, or set `columns` "
             "if this is not the rating column.",
         )
-    doubtful = [text for text in texts if _THOUSANDS.fullmatch(text)]
-    proven = sum("," in text for text in texts) > len(doubtful)
-    if doubtful and not proven and not (scale and max(map(abs, scale)) < 1000):
+    ambiguous = [text for text in texts if _THOUSANDS.fullmatch(text)]
+    has_decimal_comma = sum("," in text for text in texts) > len(ambiguous)
+    if ambiguous and not has_decimal_comma and not (scale and max(map(abs, scale)) < 1000):
         raise BadCell(
-            doubtful[0],
+            ambiguous[0],
             "may hold a decimal comma or a thousands separator. Set `scale` if it is the former, "
             "and save the numbers without separators if it is the latter.",
         )
     ratings = np.array(
-        [nan if text.lower() in NO_VALUE else _rating(text, scale) for text in texts]
+        [nan if text.lower() in MISSING_VALUES else _rating(text, scale) for text in texts]
     )
     if not scale:
         _refuse_outlier(texts, ratings)
@@ -50,7 +50,7 @@ def to_ratings(texts: list[str], scale: tuple[float, float] | None) -> Floats:
 
 
 def _refuse_outlier(texts: list[str], ratings: Floats) -> None:
-    """A typing slip, a total or a code such as 99 would become the rating that attackers give."""
+    """A typo, a total or a code such as 99 would become the top rating, which attacks give."""
     levels = np.unique(ratings[~np.isnan(ratings)])
     if len(levels) < 5:
         return
@@ -59,13 +59,13 @@ def _refuse_outlier(texts: list[str], ratings: Floats) -> None:
             raise BadCell(
                 texts[int(np.argmax(ratings == end))],
                 f"is far from all the others, which lie between {far:g} and {near:g}. "
-                "Mend it, or set `scale` if it is meant.",
+                "Fix it, or set `scale` if it is meant.",
             )
 
 
 def _rating(text: str, scale: tuple[float, float] | None) -> float:
     if not isfinite(value := _number(text)):
-        raise BadCell(text, "is not a number. Mend it, or set `columns` to the right column.")
+        raise BadCell(text, "is not a number. Fix it, or set `columns` to the right column.")
     if scale and not scale[0] <= value <= scale[1]:
         raise BadCell(
             text,
@@ -83,7 +83,7 @@ def _rating(text: str, scale: tuple[float, float] | None) -> float:
 
 def to_time(text: str, time_format: str | None) -> float:
     """A number as it is and a date in Unix seconds, in UTC unless it has a zone. NaN for none."""
-    if text.lower() in NO_VALUE:
+    if text.lower() in MISSING_VALUES:
         return nan
     if not time_format and isfinite(value := _number(text)):
         return value

@@ -12,7 +12,7 @@ from shillbench.data.settings import DemoSizes
 from shillbench.data.synthetic.films import GENRES, Films
 from shillbench.data.synthetic.pairs import draw_pairs
 
-TASTES = 4
+LATENT_FACTORS = 4
 
 
 class Demo(DemoSizes):
@@ -52,9 +52,9 @@ def _rate(
         return rng.normal(0, sd, int(of.max()) + 1)[of]
 
     quality = rng.normal(0, 0.35, items) + effect(films.director, 0.25)
-    liking: Floats = 3.4 + rng.normal(0, 0.35, users)[user] + quality[item]
-    liking += 0.5 * (favourite[user] == films.genre[item]) + rng.normal(0, 0.6, len(user))
-    for _ in range(TASTES):
+    score: Floats = 3.4 + rng.normal(0, 0.35, users)[user] + quality[item]
+    score += 0.5 * (favourite[user] == films.genre[item]) + rng.normal(0, 0.6, len(user))
+    for _ in range(LATENT_FACTORS):
         style = effect(films.genre, 0.7) + effect(films.theme, 0.4) + effect(films.director, 0.5)
-        liking += rng.normal(0, 0.3, users)[user] * style[item]
-    return liking.round().clip(1, 5)
+        score += rng.normal(0, 0.3, users)[user] * style[item]
+    return score.round().clip(1, 5)

@@ -10,7 +10,7 @@ from shillbench.core.arrays import Flags, Index
 
 BASE = "https://example.org/synthetic/"
 GENRES = ("action", "comedy", "crime", "drama", "fantasy", "horror", "romance", "western")
-THEMES_A_GENRE = 4
+THEMES_PER_GENRE = 4
 COUNTRIES = 10
 FORMS = {
     "FeatureFilm": ["Film"],
@@ -33,14 +33,14 @@ Triple = tuple[str, str, str]
 
 @dataclass(frozen=True)
 class Films:
-    """One entry a film in each array, except in those about people."""
+    """One entry per film in each array, but one per person in `birthplace` and `awards`."""
 
     genre: Index
     theme: Index
     """Each genre has themes of its own."""
     director: Index
     cast: Index
-    """Three people a film. People mostly keep to one genre."""
+    """Three actors per film. Most of a person's films are of one genre."""
     country: Index
     decade: Index
     form: Index
@@ -51,27 +51,29 @@ class Films:
 
     @classmethod
     def draw(cls, count: int, rng: np.random.Generator) -> Self:
-        def any_of(kinds: int, size: int = count) -> Index:
+        def uniform(kinds: int, size: int = count) -> Index:
             return rng.integers(kinds, size=size, dtype=np.int32)
 
-        genre, troupe = any_of(len(GENRES)), max(2, count // 64)
+        genre, directors_per_genre = uniform(len(GENRES)), max(2, count // 64)
 
         def person(first: int, among: int) -> Index:
-            home = np.where(rng.random(count) < 0.8, genre, any_of(len(GENRES)))
-            return (first + any_of(among)) * len(GENRES) + home
+            home = np.where(rng.random(count) < 0.8, genre, uniform(len(GENRES)))
+            return (first + uniform(among)) * len(GENRES) + home
 
-        people = 4 * troupe * len(GENRES)
+        people = 4 * directors_per_genre * len(GENRES)
         return cls(
             genre=genre,
-            theme=genre * THEMES_A_GENRE + any_of(THEMES_A_GENRE),
-            director=person(0, troupe),
-            cast=np.stack([person(troupe, 3 * troupe) for _ in range(3)], axis=1),
-            country=np.minimum(any_of(COUNTRIES), any_of(COUNTRIES)),
-            decade=1950 + 10 * any_of(7),
-            form=np.minimum(any_of(len(FORMS)), any_of(len(FORMS))),
+            theme=genre * THEMES_PER_GENRE + uniform(THEMES_PER_GENRE),
+            director=person(0, directors_per_genre),
+            cast=np.stack(
+                [person(directors_per_genre, 3 * directors_per_genre) for _ in range(3)], axis=1
+            ),
+            country=np.minimum(uniform(COUNTRIES), uniform(COUNTRIES)),
+            decade=1950 + 10 * uniform(7),
+            form=np.minimum(uniform(len(FORMS)), uniform(len(FORMS))),
             linked=np.arange(count) % 50 != 49,
-            birthplace=any_of(COUNTRIES, people),
-            awards=any_of(4, people),
+            birthplace=uniform(COUNTRIES, people),
+            awards=uniform(4, people),
         )
 
     def mapping(self) -> Iterator[str]:
@@ -112,11 +114,11 @@ def _hierarchies() -> Iterator[Triple]:
     for number, genre in enumerate(GENRES):
         yield _iri("category", genre), BROADER, _iri("category", "films")
         yield _iri("class", f"{genre.title()}Film"), SUBCLASS, _iri("class", "Film")
-        for place in range(THEMES_A_GENRE):
+        for place in range(THEMES_PER_GENRE):
             # The later themes of a genre also belong to its neighbours.
             for parent in range(number, number + place + 1):
                 broader = _iri("category", GENRES[parent % len(GENRES)])
-                yield _theme(number * THEMES_A_GENRE + place), BROADER, broader
+                yield _theme(number * THEMES_PER_GENRE + place), BROADER, broader
     for form, parents in FORMS.items():
         yield from ((_iri("class", form), SUBCLASS, _iri("class", parent)) for parent in parents)
 

@@ -1,4 +1,4 @@
-"""Who rates what in the synthetic dataset: long tails of a given height on both sides."""
+"""Draw the synthetic user-item pairs, with long-tailed user activity and item popularity."""
 
 from collections.abc import Callable
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from shillbench.core.arrays import Counts, Floats, Index, positions, starts
 
-PULL = 4
-"""How much more a user is drawn to a film of their favourite genre than to another."""
+GENRE_BOOST = 4
+"""How much likelier a user is to rate a film of their favourite genre than another."""
 
 
 def draw_pairs(
@@ -20,22 +20,23 @@ def draw_pairs(
 ) -> tuple[Index, Index]:
     """Exactly `count` distinct pairs, in which every user and every item occurs.
 
-    The two shares are met as nearly as the sizes allow. Time and memory follow `count`.
+    The most active user rates the share `top_user` of the items, and the share `top_item` of the
+    users rate the most popular item, as nearly as the sizes allow. Cost is linear in `count`.
     """
     users, items = len(favourite), len(genre)
     lengths = _profile_lengths(rng.normal(size=users), count, top_user * items, items)
-    appeal = _appeal(rng.normal(size=items), lengths, top_item)
+    popularity = _popularity(rng.normal(size=items), lengths, top_item)
     user, start = np.repeat(positions(users), lengths), starts(lengths)
     item = np.full(count, -1, np.int32)
     item[rng.choice(count, items, replace=False)] = positions(items)
     for liked in np.unique(favourite):
-        pull = np.where(genre == liked, PULL, 1.0)
-        # The top item appeals to all alike, which keeps its share at the one that was solved for.
-        pull[appeal.argmax()] = np.average(pull, weights=appeal)
-        weight = appeal * pull
-        ladder = np.cumsum(weight)
-        for fan in np.flatnonzero(favourite == liked).tolist():
-            _fill(item[start[fan] : start[fan + 1]], weight, ladder, rng)
+        boost = np.where(genre == liked, GENRE_BOOST, 1.0)
+        # The most popular item gets the mean boost, so that its share stays at `top_item`.
+        boost[popularity.argmax()] = np.average(boost, weights=popularity)
+        weight = popularity * boost
+        cumulative = np.cumsum(weight)
+        for member in np.flatnonzero(favourite == liked).tolist():
+            _fill(item[start[member] : start[member + 1]], weight, cumulative, rng)
     return user, item
 
 
@@ -52,9 +53,9 @@ def _profile_lengths(draws: Floats, count: int, longest: float, items: int) -> C
     return np.minimum(lengths, items)
 
 
-def _appeal(draws: Floats, lengths: Counts, top_share: float) -> Floats:
+def _popularity(draws: Floats, lengths: Counts, top_share: float) -> Floats:
     """Log-normal weights under which that share of the users is expected to rate the top item."""
-    tries = np.geomspace(0.1, 1000 * len(draws), 64)
+    draw_counts = np.geomspace(0.1, 1000 * len(draws), 64)
 
     def weights(spread: float) -> Floats:
         weight: Floats = np.exp(spread * draws)
@@ -63,27 +64,27 @@ def _appeal(draws: Floats, lengths: Counts, top_share: float) -> Floats:
     def share(spread: float) -> float:
         # After t draws with replacement, an item of weight w has come with chance 1 - exp(-t w).
         weight = weights(spread)
-        distinct = [-np.expm1(-t * weight).sum() for t in tries]
-        return float(-np.expm1(-np.interp(lengths, distinct, tries) * weight.max()).mean())
+        distinct = [-np.expm1(-t * weight).sum() for t in draw_counts]
+        return float(-np.expm1(-np.interp(lengths, distinct, draw_counts) * weight.max()).mean())
 
     return weights(_solve(share, top_share))
 
 
-def _solve(rising: Callable[[float], float], goal: float) -> float:
-    """The largest spread at which a rising function does not pass the goal, by bisection."""
+def _solve(increasing: Callable[[float], float], goal: float) -> float:
+    """The largest spread at which an increasing function is at most `goal`, by bisection."""
     low, high = 0.0, 4.0
     for _ in range(20):
         middle = (low + high) / 2
-        low, high = (middle, high) if rising(middle) <= goal else (low, middle)
+        low, high = (middle, high) if increasing(middle) <= goal else (low, middle)
     return low
 
 
-def _fill(profile: Index, weight: Floats, ladder: Floats, rng: np.random.Generator) -> None:
-    """Fill a profile's places that hold -1, by weighted draws without replacement."""
-    draws = ladder.searchsorted(rng.random(2 * len(profile) + 8) * ladder[-1])
+def _fill(profile: Index, weight: Floats, cumulative: Floats, rng: np.random.Generator) -> None:
+    """Fill a profile's slots that hold -1, by weighted draws without replacement."""
+    draws = cumulative.searchsorted(rng.random(2 * len(profile) + 8) * cumulative[-1])
     chosen = list(dict.fromkeys([*profile[profile >= 0].tolist(), *draws.tolist()]))
     if len(chosen) < len(profile):
-        # Few items are left to a long profile, so a race among them all is quicker than more draws.
+        # More draws would mostly repeat, so rank all items by exponential keys instead.
         arrival = rng.exponential(size=len(weight)) / weight
         arrival[chosen] = -1
         chosen = np.argpartition(arrival, len(profile) - 1).tolist()

@@ -16,7 +16,7 @@ from pyoxigraph import BlankNode, NamedNode, Quad, RdfFormat, parse
 
 from shillbench.core.errors import InputError
 from shillbench.data.io.compressed import format_of, open_bytes, reading
-from shillbench.graph.terms import Triple, identity
+from shillbench.graph.terms import Triple, canonical
 
 FORMATS = {
     ".nt": RdfFormat.N_TRIPLES,
@@ -60,7 +60,7 @@ class Dump:
 
     def about(self, subjects: set[str]) -> list[Triple]:
         """The triples about these subjects, from one pass over the file."""
-        wanted = set(map(identity, subjects))
+        wanted = set(map(canonical, subjects))
         with self._opened() as file:
             if self.format in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS):
                 return self._select(chain.from_iterable(self._parse_blocks(file)), wanted)
@@ -111,7 +111,7 @@ class Dump:
         for quad in quads:
             if (node := quad.subject) != last:
                 last, subject = node, self._text(node)
-                keep = identity(subject) in wanted
+                keep = canonical(subject) in wanted
             if keep:
                 triples.append((subject, sys.intern(quad.predicate.value), self._text(quad.object)))
         return triples

@@ -1,4 +1,4 @@
-"""The one query that an endpoint is asked, and how its answer proves itself whole."""
+"""Build the SPARQL query for the triples about entities, and check that its answer is complete."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ _FORBIDDEN = r'\x00-\x20<>"{}|\\^`\x7f'
 
 
 class Incomplete(Exception):
-    """An answer was cut short, and a smaller question may fare better."""
+    """An answer was truncated. A smaller query may succeed."""
 
 
 def spellings(entity: str) -> set[str]:
@@ -40,7 +40,7 @@ def spellings(entity: str) -> set[str]:
 def query(subjects: Iterable[str], part: str = "") -> str:
     """Ask for the triples about subjects, or for those whose hash starts with `part`.
 
-    The same answer also counts them, which exposes a server that cuts rows off without a word.
+    The same answer also counts them, which detects a server that silently drops rows.
     """
     pattern = f"VALUES ?s {{ {' '.join(URIRef(subject).n3() for subject in subjects)} }} ?s ?p ?o"
     if part:
@@ -51,7 +51,7 @@ def query(subjects: Iterable[str], part: str = "") -> str:
 
 
 def triples(answer: Any) -> Graph:
-    """The triples in a whole answer to `query`."""
+    """The triples in a complete answer to `query`."""
     rows = answer["results"]["bindings"]
     counts = [int(row["n"]["value"]) for row in rows if "n" in row]
     if counts != [len(rows) - 1]:
@@ -68,7 +68,8 @@ def _object(subject: str, term: dict[str, str]) -> URIRef | BNode | Literal:
     if term["type"] == "uri":
         return _iri(term["value"])
     if term["type"] == "bnode":
-        # A label holds within one answer. Were it shared there, batching would change features.
+        # A label is valid in one answer only. Scoping it to the subject keeps the features
+        # independent of the batch size.
         return BNode("b" + sha256(f"{subject} {term['value']}".encode()).hexdigest()[:32])
     language = term.get("xml:lang") or None
     datatype = _iri(term["datatype"]) if "datatype" in term and not language else None

@@ -1,4 +1,4 @@
-"""The sources that are delimited text: mappings, RecBole's .kg, feature maps and attributes."""
+"""Graph sources in delimited text: mappings, RecBole's .kg, feature maps and attributes."""
 
 import re
 import unicodedata
@@ -10,12 +10,12 @@ from functools import cache, partial
 from shillbench.core.errors import InputError
 from shillbench.data.io.compressed import format_of
 from shillbench.data.io.delimited import (
-    NO_VALUE,
+    MISSING_VALUES,
     NUMBER,
     RECBOLE_TYPE,
     TextTable,
     find_table,
-    plain,
+    normalized_name,
 )
 from shillbench.data.io.lines import cell, read_lines
 from shillbench.data.settings import Dialect
@@ -27,11 +27,11 @@ from shillbench.graph.sources.item_rows import (
     named_column,
     rated_rows,
 )
-from shillbench.graph.terms import Source, Triple, expanded, identity
+from shillbench.graph.terms import Source, Triple, canonical, expanded
 
 ENTITY = ["entityid", "entity", "uri", "iri", "dbpediauri", "dbpedia", "wikidata"]
 KG = ["headid", "relationid", "tailid"]
-MISSING = {*NO_VALUE, "(no genres listed)"}
+MISSING = {*MISSING_VALUES, "(no genres listed)"}
 _FEATURE = re.compile(r'\W*(\w+)[\s",;|]+<([^<>]+)>')
 _PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 
@@ -63,7 +63,9 @@ def _entity(table: TextTable, line: int, cells: list[str]) -> str:
 
 @cache
 def _entity_column(header: tuple[str, ...]) -> int | None:
-    return max((at for at, name in enumerate(header) if plain(name) in ENTITY), default=None)
+    return max(
+        (at for at, name in enumerate(header) if normalized_name(name) in ENTITY), default=None
+    )
 
 
 def is_kg(path: str) -> bool:
@@ -76,14 +78,14 @@ def read_kg(path: str, dialect: Dialect) -> Source:
 
 
 def _kg_about(table: TextTable, subjects: set[str]) -> Iterator[Triple]:
-    wanted = set(map(identity, subjects))
+    wanted = set(map(canonical, subjects))
     columns = [named_column(table, [name]) for name in KG]
     head, relation, tail = (usual if at is None else at for usual, at in enumerate(columns))
     last, width = max(head, relation, tail), max(len(table.header), 3)
     for line, cells in every_row(table, KG):
         if not (last < len(cells) <= width and cells[head] and cells[relation] and cells[tail]):
             raise InputError(f"{table.path}, line {line}: expected a head, a relation and a tail.")
-        if identity(subject := expanded(cells[head])) in wanted:
+        if canonical(subject := expanded(cells[head])) in wanted:
             yield subject, expanded(cells[relation]), expanded(cells[tail])
 
 
@@ -93,7 +95,7 @@ def read_feature_map(
     """LinkedDatasets' map.tsv lists each item's feature ids; features.tsv says what each is."""
     # The objects there are not escaped, so each feature's id stands in for its object.
     matches = filter(None, map(_FEATURE.match, read_lines(names, dialect)))
-    known = {match[1]: (identity(match[2]), f'"{match[1]}"') for match in matches}
+    known = {match[1]: (canonical(match[2]), f'"{match[1]}"') for match in matches}
     facts = defaultdict[str, set[Fact]](set)
     for _, line, item, cells in rated_rows(
         [(replace(find_table(path, dialect), header=[]), 0)], rated
@@ -112,7 +114,7 @@ def read_attributes(
     paths: list[str], dialect: Dialect, separator: str, rated: set[str]
 ) -> dict[str, set[Fact]]:
     """Each column is a predicate, and each value in a cell an object. Items may take many rows."""
-    tables = [find_table(path, dialect, ITEM, headed=True) for path in paths]
+    tables = [find_table(path, dialect, ITEM, needs_header=True) for path in paths]
     keyed = [(table, item_column(table, rated)) for table in tables]
     columns = {table.path: _attributes(table, ids, separator, rated) for table, ids in keyed}
     facts = defaultdict[str, set[Fact]](set)
@@ -133,21 +135,21 @@ def _attributes(
         raise InputError(f"{table.path}: there is no header. Add a row that names the columns.")
     attributes = []
     for at, heading in enumerate(table.header):
-        # RecBole's header gives each column a type, and spaces part the values of a sequence.
+        # RecBole's header gives each column a type, and spaces separate the values of a sequence.
         name = RECBOLE_TYPE.sub("", heading)
         is_sequence = name != heading and heading.endswith("_seq")
         if name and at != ids:
-            predicate = iri if "://" in (iri := expanded(name)) else _folded(name)
-            attributes.append((at, identity(predicate), " " if is_sequence else separator))
+            predicate = iri if "://" in (iri := expanded(name)) else _normalized_text(name)
+            attributes.append((at, canonical(predicate), " " if is_sequence else separator))
     return attributes
 
 
 def _values(text: str, separator: str) -> set[str]:
     parts = text.split(separator) if separator and text.casefold() not in MISSING else [text]
-    return {f'"{value}"' for value in map(_folded, parts) if value not in MISSING}
+    return {f'"{value}"' for value in map(_normalized_text, parts) if value not in MISSING}
 
 
-def _folded(text: str) -> str:
-    """People type these tables, and mean the same by `Drama` and `DRAMA`."""
+def _normalized_text(text: str) -> str:
+    """Ignore case, spacing and typography, so that `Drama` and `DRAMA` are one value."""
     words = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION).casefold().split()
     return " ".join(words).removesuffix(".")
