@@ -1,11 +1,13 @@
 import hashlib
 import io
 import threading
+import tomllib
 import zipfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
+from packaging.requirements import Requirement
 
 from shillbench.config.files import load_config
 from shillbench.config.plan import Plan
@@ -13,7 +15,7 @@ from shillbench.core.errors import InputError
 from shillbench.data.catalogue import catalogue
 from shillbench.data.io.download import provide
 from shillbench.data.settings import Download
-from tests.samples import real
+from tests.samples import ROOT, real
 
 HELLO = b"hello\n"
 GIT_ID = "git:ce013625030ba8dba906f756967f9e9ca394464a"
@@ -93,6 +95,12 @@ def test_a_wheel_comes_through_pip(tmp_path, monkeypatch):
     wanted = Download(name=name, pip="sample==1.0", digest=sha256(wheel), unpack=["sample/r.inter"])
     provide([wanted], tmp_path / "store", tmp_path / "out")
     assert (tmp_path / "out/r.inter").read_text() == "1\t2\t3"
+
+
+def test_pip_is_installed_with_shillbench():
+    """An environment that `uv venv` makes has no pip of its own."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert "pip" in {Requirement(text).name for text in project["dependencies"]}
 
 
 def test_a_download_stays_in_its_folder():
