@@ -13,15 +13,15 @@ from shillbench.models.mf import Mf
 from shillbench.models.user_knn import UserKnn
 from tests.samples import random_fakes, random_ratings
 
-SCALES = [(1, 2, 3, 4, 5), (0, 1), (-10, -3.3, 0.1, 7.7, 10), (1000, 1001, 1002)]
+SCALES = [(1, 2, 3, 4, 5), (0, 1), (-10, -3.3, 0.1, 7.7, 10), (1000, 1001, 1002), (0, 50, 100)]
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(25))
 @pytest.mark.parametrize("kind", [UserKnn, ItemKnn, Mf])
 def test_fast_route_equals_plain_route(kind, seed):
     rng = np.random.default_rng(seed)
     users, items = rng.integers(40, 150, 2)
-    ratings = random_ratings(seed, users, items, rng.choice([0.05, 0.3, 1.0]), SCALES[seed % 4])
+    ratings = random_ratings(seed, users, items, rng.choice([0.05, 0.3, 1.0]), SCALES[seed % 5])
     if kind is Mf:  # With no factors to speak of, items without ratings are tied.
         model = Mf(factors=7, epochs=5, initial_sd=rng.choice([0, 1e-7, 0.1]))
     else:

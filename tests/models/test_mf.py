@@ -14,8 +14,9 @@ from shillbench.models.robust_mf import RobustMf
 from tests.samples import random_ratings, real
 
 
-def test_follows_the_update_rule():
-    ratings, seed = random_ratings(0), 3
+@pytest.mark.parametrize("levels", [range(1, 6), range(11), range(-5, 6), (0, 1), (0.5, 2, 5)])
+def test_follows_the_update_rule_on_the_ratings_as_they_are(levels):
+    ratings, seed = random_ratings(0, levels=levels), 3
     p, q = (
         0.1 * normal_rows(keys, key(seed, "factors", side), 11)
         for side, keys in (("users", ratings.user_keys), ("items", ratings.item_keys))
@@ -39,15 +40,15 @@ def test_fakes_without_ratings_leave_the_start_and_the_order_alone():
 
 def test_divergence_names_the_setting():
     with pytest.raises(InputError, match="lower `rate`"):
-        Mf().fit(random_ratings(0, levels=(0, 5000, 10_000)), 0)
+        Mf(rate=10).fit(random_ratings(0), 0)
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_divergence_is_refused_while_the_numbers_are_still_finite(seed):
-    ratings = random_ratings(seed, 20, 12, 0.6, levels=(0, 500, 1000))
+    ratings = random_ratings(seed, 20, 12, 0.6, levels=(0, 5, 10))
     with pytest.raises(InputError, match="lower `rate`"):
-        RobustMf(epochs=10).fit(ratings, 0)
-    assert np.abs(RobustMf(rate=1e-4).fit(ratings, 0).scores(positions(20))).max() < 2000
+        RobustMf(epochs=10, rate=0.5).fit(ratings, 0)
+    assert np.abs(RobustMf().fit(ratings, 0).scores(positions(20))).max() < 20
 
 
 def test_rmse_matches_surprise_on_movielens():

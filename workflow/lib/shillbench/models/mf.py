@@ -1,13 +1,7 @@
 """Biased matrix factorisation (Koren, Bell & Volinsky 2009), as in Surprise's SVD."""
 
-from math import inf
-
-from shillbench.data.ratings import Ratings
 from shillbench.models.shared.sgd import SgdModel
 
 
 class Mf(SgdModel):
     """Biased matrix factorisation with squared loss, fitted by stochastic gradient descent."""
-
-    def error_bound(self, ratings: Ratings) -> float:
-        return inf

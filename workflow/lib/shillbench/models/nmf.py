@@ -19,6 +19,7 @@ from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit, Model
 from shillbench.models.shared.cold import mean_where_cold
 from shillbench.models.shared.factors import FactorFit
+from shillbench.models.shared.scale import LIMIT, Rescaling
 
 USUAL_TOP = 5.0
 
@@ -35,11 +36,11 @@ class Nmf(Model):
     def fit(self, ratings: Ratings, seed: int) -> Fit:
         p = uniform_rows(ratings.user_keys, key(seed, "factors", "users"), self.factors)
         q = uniform_rows(ratings.item_keys, key(seed, "factors", "items"), self.factors)
-        lifted, unit = _lifted(ratings), _unit(ratings)
+        shifted, unit = _shifted(ratings), _unit(ratings)
         p, q, weight = p * unit**0.5, q * unit**0.5, self.regularisation * unit
         for _ in range(self.epochs):
-            p, q = _updated(lifted.by_user, p, q, weight), _updated(lifted.by_item, q, p, weight)
-        fit = _NmfFit(np.full(len(p), min(ratings.bottom, 0.0)), np.zeros(len(q)), p, q, self)
+            p, q = _updated(shifted.by_user, p, q, weight), _updated(shifted.by_item, q, p, weight)
+        fit = _NmfFit(np.full(len(p), _origin(ratings)), np.zeros(len(q)), p, q, self)
         return mean_where_cold(fit, ratings)
 
 
@@ -50,15 +51,25 @@ class _NmfFit(FactorFit):
     def fold_in(self, removed: Ratings) -> Fit:
         """The same updates on the users' own ratings, with the items held still."""
         p, q = (np.asarray(side, np.float64) for side in (self.user_factors, self.item_factors))
-        rated, weight = _lifted(removed).by_user, self.model.regularisation * _unit(removed)
+        rated, weight = _shifted(removed).by_user, self.model.regularisation * _unit(removed)
         for _ in range(self.model.epochs):
             p = _updated(rated, p, q, weight)
         return replace(self, user_factors=p)
 
 
-def _lifted(ratings: Ratings) -> Ratings:
-    """A scale that reaches below 0 is moved up to start there."""
-    return replace(ratings, value=ratings.value - ratings.bottom) if ratings.bottom < 0 else ratings
+def _shifted(ratings: Ratings) -> Ratings:
+    return Rescaling(_origin(ratings), 1.0).apply(ratings)
+
+
+def _origin(ratings: Ratings) -> float:
+    """The rating that a product of 0 stands for.
+
+    A scale that reaches below 0 is shifted to start there. One such as 1000-1005 is shifted down
+    to the proportions of 1-5, or the factors would be spent on its offset.
+    """
+    if ratings.bottom < 0 or ratings.top <= LIMIT:
+        return min(ratings.bottom, 0.0)
+    return max(Rescaling.to_five_stars(ratings).origin, 0.0)
 
 
 def _unit(ratings: Ratings) -> float:
@@ -67,7 +78,7 @@ def _unit(ratings: Ratings) -> float:
     Both sides move at once, so each epoch overshoots, and only the penalty damps that. On large
     ratings it is too weak: the estimates then swing between far too high and far too low.
     """
-    return max((ratings.top - min(ratings.bottom, 0.0)) / USUAL_TOP, 1.0)
+    return max((ratings.top - _origin(ratings)) / USUAL_TOP, 1.0)
 
 
 @vector_kernel

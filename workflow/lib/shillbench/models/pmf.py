@@ -1,7 +1,5 @@
 """Probabilistic matrix factorisation (Salakhutdinov & Mnih 2007): Surprise's unbiased SVD."""
 
-from math import inf
-
 from shillbench.core.arrays import Singles
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit
@@ -13,12 +11,6 @@ class Pmf(SgdModel):
     """Matrix factorisation with no mean and no biases, fitted by stochastic gradient descent."""
 
     biased = False
-
-    def offset(self, ratings: Ratings) -> float:
-        return 0.0
-
-    def error_bound(self, ratings: Ratings) -> float:
-        return inf
 
     def _fit_from(self, p: Singles, q: Singles, ratings: Ratings, seed: int) -> Fit:
         return mean_where_cold(super()._fit_from(p, q, ratings, seed), ratings)

@@ -1,8 +1,8 @@
 """Matrix factorisation by stochastic gradient descent, shared by mf and its relatives."""
 
-from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from math import inf
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from shillbench.core.randomness import key, normal_rows
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
 from shillbench.models.shared.factors import FactorFit
+from shillbench.models.shared.scale import Rescaling
 from shillbench.models.shared.vectors import WIDTH, blend, dot, padded, prefetch
 
 LOOK_AHEAD = 6
@@ -23,7 +24,7 @@ RUNAWAY = 30
 """A vector has diverged if its squared length passes this many top ratings. Sound ones reach 5."""
 
 
-class Side(NamedTuple):
+class Parameters(NamedTuple):
     """What is learned about the users, or about the items."""
 
     bias: Floats
@@ -36,11 +37,12 @@ class SgdModel(Model):
         b_u += rate (e - regularisation b_u)        p_u += rate (e q_i - regularisation p_u)
 
     and likewise for the item. Ratings are visited in the order of a keyed hash of their ids.
+    The offset is the mean rating. A scale beyond 0-10 is mapped to 1-5, and the scores back.
     """
 
     folds_in = True
     biased: ClassVar[bool] = True
-    """False holds the biases at 0."""
+    """False holds the offset and the biases at 0."""
 
     factors: int = Field(100, ge=1, le=2000, description="The length of each latent vector.")
     epochs: int = Field(20, ge=1, description="Passes over the ratings.")
@@ -48,13 +50,9 @@ class SgdModel(Model):
     regularisation: float = Field(0.02, ge=0, description="The weight of the L2 penalty.")
     initial_sd: float = Field(0.1, ge=0, description="The spread of the initial factors.")
 
-    def offset(self, ratings: Ratings) -> float:
-        """What every prediction starts from."""
-        return ratings.mean
-
-    @abstractmethod
     def error_bound(self, ratings: Ratings) -> float:
         """Errors are clipped to this size. Infinity gives squared loss, and less Huber's."""
+        return inf
 
     def fit(self, ratings: Ratings, seed: int) -> Fit:
         users = self._initial(ratings.user_keys, seed, "users")
@@ -78,20 +76,24 @@ class SgdModel(Model):
 
     def _fit_from(self, p: Singles, q: Singles, ratings: Ratings, seed: int) -> Fit:
         p, q = padded(p), padded(q)
-        users, items = Side(np.zeros(len(p)), p), Side(np.zeros(len(q)), q)
-        descent = _Descent(self, seed, self.offset(ratings), self.error_bound(ratings))
+        users, items = Parameters(np.zeros(len(p)), p), Parameters(np.zeros(len(q)), q)
+        scale = Rescaling.to_five_stars(ratings)
+        ratings = scale.apply(ratings)
+        offset = ratings.mean if self.biased else 0.0
+        descent = _Descent(self, seed, scale, offset, self.error_bound(ratings))
         descent.run(ratings, users, items, item_rate=self.rate)
-        return _SgdFit(users.bias + descent.offset, items.bias, p, q, descent)
+        return _SgdFit.of(users, items, descent)
 
 
 @dataclass(frozen=True)
 class _Descent:
     model: SgdModel
     seed: int
+    scale: Rescaling
     offset: float
     bound: float
 
-    def run(self, ratings: Ratings, users: Side, items: Side, item_rate: float) -> None:
+    def run(self, ratings: Ratings, users: Parameters, items: Parameters, item_rate: float) -> None:
         model, order = self.model, np.argsort(ratings.pair_keys(self.seed, "order"))
         entries = ratings.user[order], ratings.item[order], ratings.value[order] - self.offset
         rates = model.rate, item_rate, model.regularisation
@@ -103,21 +105,31 @@ class _Descent:
         squares = (np.einsum("ij,ij->i", side.factors, side.factors) for side in (users, items))
         if not all((square <= limit).all() for square in squares):  # NaN fails too.
             raise InputError(
-                f"Gradient descent diverged on ratings from {ratings.bottom:g} to {ratings.top:g}. "
-                f"Give the model a lower `rate` than {model.rate:g}."
+                f"Gradient descent diverged. Give the model a lower `rate` than {model.rate:g}."
             )
 
 
 @dataclass(frozen=True, eq=False)
 class _SgdFit(FactorFit):
+    """The inherited fields are on the data's scale; `users` and `items` are as they were fitted."""
+
+    users: Parameters
+    items: Parameters
     descent: _Descent
 
+    @classmethod
+    def of(cls, users: Parameters, items: Parameters, descent: _Descent) -> Fit:
+        origin, unit = descent.scale
+        user_bias, item_bias = origin + unit * (users.bias + descent.offset), unit * items.bias
+        p = users.factors if unit == 1 else unit * users.factors
+        return cls(user_bias, item_bias, p, items.factors, users, items, descent)
+
     def fold_in(self, removed: Ratings) -> Fit:
-        """The same descent on the users' own ratings, with the items held still."""
-        users = Side(np.zeros(len(self.user_bias)), padded(self.user_factors))
-        items = Side(self.item_bias, padded(self.item_factors))
-        self.descent.run(removed, users, items, item_rate=0.0)
-        return replace(self, user_bias=self.user_bias + users.bias, user_factors=users.factors)
+        """Run the same descent on the removed users' ratings, with the items fixed."""
+        users = Parameters(self.users.bias.copy(), padded(self.users.factors))
+        items = self.items._replace(factors=padded(self.items.factors))
+        self.descent.run(self.descent.scale.apply(removed), users, items, item_rate=0.0)
+        return self.of(users, self.items, self.descent)
 
 
 @lean_kernel
@@ -126,8 +138,8 @@ def _epoch(
     user: Index,
     item: Index,
     value: Floats,
-    users: Side,
-    items: Side,
+    users: Parameters,
+    items: Parameters,
     user_rate: float,
     item_rate: float,
     regularisation: float,
