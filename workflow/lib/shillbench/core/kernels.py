@@ -21,6 +21,9 @@ from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+LOCK_SECONDS = 2
+"""How long to wait for another job to finish saving, which takes milliseconds."""
+
 _digests: dict[str, str] = {}
 
 
@@ -113,7 +116,8 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        from filelock import FileLock  # Slow to import, and most jobs never compile.
+        from shillbench.core.locks import lock  # Slow to import, and most jobs never compile.
 
-        with suppress(OSError), FileLock(os.path.join(self.cache_path, "lock")):
+        # Saving is optional: skip it on a full disk, without flock, or if the lock stays taken.
+        with suppress(OSError), lock(os.path.join(self.cache_path, "lock"), LOCK_SECONDS):
             super().save_overload(signature, compiled)
