@@ -1,5 +1,7 @@
 """als and bpr, which learn from liked ratings alone."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -50,3 +52,20 @@ def test_trained_and_folded_users_get_their_own_camp(model):
 def test_divergence_names_the_setting():
     with pytest.raises(InputError, match="lower `rate`"):
         Bpr(rate=1e6).fit(two_camps()[0], 0)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    ("library", "raised", "words"),
+    [("libgomp.so.1", InputError, "apt install libgomp1"), ("libc.so.6", ImportError, "libc")],
+)
+def test_a_missing_openmp_is_told_from_other_import_errors(
+    model, library, raised, words, tmp_path, monkeypatch
+):
+    message = f"{library}: cannot open shared object file: No such file or directory"
+    (tmp_path / "implicit.py").write_text(f"raise ImportError({message!r})")
+    monkeypatch.syspath_prepend(tmp_path)
+    for name in [name for name in sys.modules if name.partition(".")[0] == "implicit"]:
+        monkeypatch.delitem(sys.modules, name)
+    with pytest.raises(raised, match=words):
+        model.fit(random_ratings(0), 0)

@@ -9,7 +9,7 @@ from pydantic import Field
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit, Model
 from shillbench.models.shared.factors import FactorFit
-from shillbench.models.shared.positives import initial, positives, train
+from shillbench.models.shared.positives import implicit_cpu, initial, positives, train
 
 INITIAL_SCALE = np.float32(0.01)
 
@@ -28,14 +28,12 @@ class Als(Model):
     )
 
     def fit(self, ratings: Ratings, seed: int) -> Fit:
-        from implicit.cpu.als import AlternatingLeastSquares  # Too slow for the planner to import.
-
         model = train(
-            AlternatingLeastSquares,
+            implicit_cpu().als.AlternatingLeastSquares,
             ratings,
             INITIAL_SCALE * initial(ratings.user_keys, seed, "users", self.factors),
             INITIAL_SCALE * initial(ratings.item_keys, seed, "items", self.factors),
-            mend="a higher `regularisation`",
+            fix="a higher `regularisation`",
             factors=self.factors,
             iterations=self.epochs,
             regularization=self.regularisation,

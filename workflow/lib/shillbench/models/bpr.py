@@ -15,7 +15,7 @@ from shillbench.core.ranking import is_rival
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit, Model
 from shillbench.models.shared.factors import FactorFit
-from shillbench.models.shared.positives import initial, train
+from shillbench.models.shared.positives import implicit_cpu, initial, train
 
 
 class Bpr(Model):
@@ -30,8 +30,6 @@ class Bpr(Model):
     regularisation: float = Field(0.01, ge=0, description="The weight of the L2 penalty.")
 
     def fit(self, ratings: Ratings, seed: int) -> Fit:
-        from implicit.cpu.bpr import BayesianPersonalizedRanking  # Too slow for the planner.
-
         def start(keys: Keys, likes: Counts, side: str) -> Singles:
             draws = (initial(keys, seed, side, self.factors + 1) - 0.5) / self.factors
             return np.where(likes[:, None] > 0, draws, 0).astype(np.float32)
@@ -40,11 +38,11 @@ class Bpr(Model):
         p = start(liked.user_keys, liked.user_count, "users")
         p[:, -1] = 1  # The library keeps the items' biases as their last factor.
         model = train(
-            BayesianPersonalizedRanking,
+            implicit_cpu().bpr.BayesianPersonalizedRanking,
             ratings,
             p,
             start(liked.item_keys, liked.item_count, "items"),
-            mend="a lower `rate`",
+            fix="a lower `rate`",
             factors=self.factors,
             iterations=self.epochs,
             learning_rate=self.rate,

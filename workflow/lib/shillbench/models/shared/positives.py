@@ -25,7 +25,22 @@ def initial(keys: Keys, seed: int, side: str, width: int) -> Singles:
     return uniform_rows(keys, key(seed, "factors", side), width).astype(np.float32)
 
 
-def train(kind: Any, ratings: Ratings, p: Singles, q: Singles, mend: str, **settings: Any) -> Any:
+def implicit_cpu() -> Any:
+    """The package `implicit.cpu`, imported late because planning a sweep does not need it."""
+    try:
+        import implicit.cpu.als
+        import implicit.cpu.bpr
+    except ImportError as error:
+        if "libgomp" not in str(error):
+            raise
+        raise InputError(
+            "The models als and bpr need the system's OpenMP library, libgomp.so.1. Install it: "
+            "`apt install libgomp1`, or `dnf install libgomp`."
+        ) from None
+    return implicit.cpu
+
+
+def train(kind: Any, ratings: Ratings, p: Singles, q: Singles, fix: str, **settings: Any) -> Any:
     """A new model of one of the library's classes, fitted from p and q.
 
     It has one thread, because more would make its numbers depend on timing.
@@ -39,5 +54,5 @@ def train(kind: Any, ratings: Ratings, p: Singles, q: Singles, mend: str, **sett
         try:
             model.fit(positives(ratings), show_progress=False)
         except ModelFitError:
-            raise InputError(f"{kind.__name__} diverged. Give the model {mend}.") from None
+            raise InputError(f"{kind.__name__} diverged. Give the model {fix}.") from None
     return model
