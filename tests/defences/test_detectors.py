@@ -1,9 +1,10 @@
 from dataclasses import replace
 from itertools import combinations
+from threading import Lock
 
 import numpy as np
 import pytest
-from pydantic import PrivateAttr
+from pydantic import Field, PrivateAttr, SecretStr
 
 from shillbench.attacks.random import Random
 from shillbench.attacks.shared.forge import forge
@@ -81,6 +82,23 @@ def test_a_detector_remembers_nothing_of_an_earlier_call():
     clean, detector = random_ratings(0), Remembering(threshold=0)
     detector.screen(clean)
     assert detector.screen(clean.joined(random_fakes(0, clean, 3))).max() == 0
+
+
+@pytest.mark.parametrize("private", [list, Lock])
+def test_every_call_gets_the_settings_as_they_were_given(private):
+    class Remote(Detector):
+        token: SecretStr
+        weights: list[float] = Field([0], exclude=True)
+        _state: object = PrivateAttr(default_factory=private)
+
+        def suspicion(self, ratings, features):
+            seen.append((self.token.get_secret_value(), self.weights.pop()))
+            return np.zeros(len(ratings.users))
+
+    seen, detector = [], Remote(threshold=0, token="s3cret", weights=[1, 2])
+    for _ in range(2):
+        detector.screen(random_ratings(0))
+    assert seen == [("s3cret", 2)] * 2
 
 
 @pytest.mark.parametrize("name", DETECTORS)

@@ -1,6 +1,7 @@
 """What a detector is. A plug-in gives `threshold` a default and writes `suspicion`."""
 
 from abc import abstractmethod
+from copy import deepcopy
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
@@ -36,9 +37,7 @@ class Detector(Settings):
         scores = np.full(len(ratings.users), -np.inf)
         view, users = anonymous(ratings)
         if len(users):
-            # One that remembered an earlier call would have a clean copy to compare with.
-            fresh = self.model_validate(self.model_dump())
-            found = np.asarray(fresh.suspicion(view, features), np.float64)
+            found = np.asarray(_fresh(self).suspicion(view, features), np.float64)
             if found.shape != users.shape or not np.isfinite(found).all():
                 raise InputError(
                     f"{type(self).__name__}.suspicion must return one finite number for each of "
@@ -47,6 +46,15 @@ class Detector(Settings):
                 )
             scores[users] = found
         return scores
+
+
+def _fresh(detector: Detector) -> Detector:
+    """A copy for one call, so that no detector can compare attacked ratings with clean ones."""
+    try:
+        return deepcopy(detector)
+    except TypeError:  # A private attribute, such as a lock, cannot be copied: make it anew.
+        values = {name: getattr(detector, name) for name in type(detector).model_fields}
+        return detector.model_validate(deepcopy(values))
 
 
 def anonymous(ratings: Ratings) -> tuple[Ratings, Index]:
