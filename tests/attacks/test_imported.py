@@ -38,6 +38,14 @@ def test_ids_may_be_stored_as_numbers(tmp_path, kind):
     assert forged(dataset, attack, 1) == [[{0: 5, 1: 1}, {0: 1}]]
 
 
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    table_of(sample(), tmp_path)
+    attack = Imported(file="~/ours.parquet")
+    assert attack.files() == [str(tmp_path / "ours.parquet")]
+    assert forged(sample(), attack) == forged(sample(), Average())
+
+
 def test_obfuscation_applies(tmp_path):
     attack = imported(table_of(sample(), tmp_path), tmp_path, target_shift=1)
     assert {profile[3] for profile in forged(sample(), attack)[0]} == {4}

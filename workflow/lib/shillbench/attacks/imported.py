@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from os.path import expanduser
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from shillbench.attacks.base import Attack, Brief
 from shillbench.attacks.shared.budget import FILLERS, Fillers
@@ -21,7 +22,9 @@ class Imported(Attack):
 
     pool = None
 
-    file: str = Field(description="A Parquet file with the columns target, user, item and rating.")
+    file: Annotated[str, AfterValidator(expanduser)] = Field(
+        description="A Parquet file with the columns target, user, item and rating."
+    )
     fillers: Fillers = Field("all", description=FILLERS)
 
     def files(self) -> list[str]:
