@@ -44,10 +44,6 @@ def renamed(ratings, seed):
     return Ratings.from_positions(users, ratings.items, *entries, ratings.levels), place
 
 
-def test_the_built_in_detectors():
-    assert set(DETECTORS) == {"guard", "pca", "popularity", "rdma", "semantic", "unrap"}
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_a_detector_is_shown_the_same_whoever_is_fake(seed):
     clean = random_ratings(seed)

@@ -11,10 +11,11 @@ from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare
 from shillbench.data.ratings import Profiles, Ratings
 from shillbench.data.settings import RatingsSource, Targets
+from shillbench.data.split import split
 from shillbench.defences.guard import Guard, clusters
 from shillbench.defences.guard.findings import findings
 from shillbench.defences.guard.rings import evidence, votes
-from tests.samples import real
+from tests.samples import movielens, real
 
 ATTACKS = built_in(Attack)
 
@@ -105,6 +106,14 @@ def test_findings_name_every_target_but_not_the_blockbuster(demo):
     assert named >= set(targets) and demo.train.items[demo.train.item_count.argmax()] not in named
     flagged = attacked.users[Guard().screen(attacked) > Guard().threshold]
     assert {row.user for row in found if row.user} == set(flagged)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(5))
+def test_no_genuine_user_of_movielens_is_flagged(seed):
+    train, _ = split(movielens(), 0.2, seed)
+    assert len(train.users) == 943
+    assert Guard().screen(train).max() <= Guard().threshold
 
 
 def test_a_real_cohort_is_not_a_ring():

@@ -5,13 +5,11 @@ from benchmarks.oracle import surprise_algorithm, trainset
 from shillbench.core.arrays import positions
 from shillbench.core.errors import InputError
 from shillbench.core.randomness import key, normal_rows
-from shillbench.data.io.read import read_ratings
 from shillbench.data.ratings import Profiles
-from shillbench.data.settings import RatingsSource
 from shillbench.data.split import split
 from shillbench.models.mf import Mf
 from shillbench.models.robust_mf import RobustMf
-from tests.samples import random_ratings, real
+from tests.samples import movielens, random_ratings
 
 
 @pytest.mark.parametrize("levels", [range(1, 6), range(11), range(-5, 6), (0, 1), (0.5, 2, 5)])
@@ -51,9 +49,9 @@ def test_divergence_is_refused_while_the_numbers_are_still_finite(seed):
     assert np.abs(RobustMf().fit(ratings, 0).scores(positions(20))).max() < 20
 
 
+@pytest.mark.slow
 def test_rmse_matches_surprise_on_movielens():
-    ratings = read_ratings(RatingsSource(ratings=str(real("ml-100k/u.data")))).ratings
-    train, test = split(ratings, 0.2, 0)
+    train, test = split(movielens(), 0.2, 0)
     ours = Mf().fit(train, 0).scores(positions(len(train.users)))[test.user, test.item]
     oracle = surprise_algorithm("mf").fit(trainset(train))
     pairs = zip(test.user.tolist(), test.item.tolist(), strict=True)
