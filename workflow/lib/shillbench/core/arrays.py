@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Int = int | np.integer
-"""Kernels choose their integer types: an unsigned index spares the test for a negative one."""
+"""A kernel's integer argument. numba skips the test for a negative index if it is unsigned."""
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Counts = NDArray[np.int64]
@@ -16,11 +16,11 @@ Index = NDArray[np.int32]
 Ids = NDArray[np.str_]
 """Users or items as their files name them."""
 Keys = NDArray[np.uint64]
-"""Hashes of ids, which stand for them in random draws."""
+"""Hashes of ids, from which random draws are derived."""
 
 
 class Rows(NamedTuple):
-    """A sparse matrix by rows, in which 0 is a value like any other. Kernels take it as it is.
+    """A CSR matrix that numba kernels can take. A stored 0 is an entry like any other.
 
     Row `r` has the columns `column[start[r]:start[r + 1]]` and the same slice of `value`.
     """
@@ -40,8 +40,15 @@ class Rows(NamedTuple):
         """The row of each entry."""
         return np.repeat(positions(len(self.start) - 1), np.diff(self.start))
 
+    def merged(self, other: "Rows") -> "Rows":
+        """Each row's entries followed by those of the same row of `other`."""
+        order = np.argsort(np.concatenate([self.row(), other.row()]), kind="stable")
+        column = np.concatenate([self.column, other.column])[order]
+        value = np.concatenate([self.value, other.value])[order]
+        return Rows(self.start + other.start, column, value)
+
     def transposed(self, width: int) -> "Rows":
-        """The same matrix by its `width` columns, each in ascending order of row."""
+        """The transpose of this matrix of `width` columns, with each new row sorted."""
         order = grouping(self.column, width)
         start = starts(np.bincount(self.column, minlength=width))
         return Rows(start, self.row()[order], self.value[order])
@@ -53,7 +60,7 @@ def positions(count: int) -> Index:
 
 
 def starts(lengths: NDArray[np.integer]) -> Counts:
-    """Where each of several consecutive runs starts, and where the last one ends."""
+    """The offsets of consecutive runs of the given lengths, followed by their total."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 

@@ -1,8 +1,16 @@
-"""The `kernel` decorator: numba, with a cache that cannot serve old code.
+"""The `kernel` decorators: `numba.njit` with a safe on-disk cache.
 
-numba's own cache misses an edit to a kernel that another file calls, writes into the install,
-and can mix up two signatures that are saved at once. This one lives in the user's cache folder,
-under a hash of all the code that a kernel can reach, and saves under a lock.
+This is the only file that uses numba's private interface. The times are processor time for one job,
+with numba 0.68.
+
+    Private part     Why the public interface will not do
+    `_Locator`       `cache=True` misses an edit to a kernel that another file calls, and
+                     NUMBA_CACHE_DIR would move the caches of plug-ins too. Ours is in the
+                     user's cache folder, under a hash of all the code that a kernel can reach.
+    `save_overload`  Without a lock, two jobs that save at once can mix up two signatures.
+    `load_overload`  numba's own adds 0.06 s to a job, which takes 0.42 s on the demo data.
+    `_nrt=False`     Reference counting slows a cell's refits on Yahoo!Movies by 12% for mf,
+                     20% for item_knn and 29% for baseline.
 """
 
 import os
@@ -28,7 +36,7 @@ _digests: dict[str, str] = {}
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function on first use. Arithmetic is done as written; x / 0 is not an error.
+    """Compile a function on first use, without fast-math. Division by zero does not raise.
 
     Define no function inside a kernel: numba then drops stores through a tuple's arrays as dead.
     """
@@ -36,22 +44,22 @@ def kernel(function: Function) -> Function:
 
 
 def vector_kernel(function: Function) -> Function:
-    """Like `kernel`, but sums may be regrouped so that they fill the processor's vectors."""
+    """Like `kernel`, but sums may be reordered, so that their loops use SIMD instructions."""
     return _compile(function, fastmath={"reassoc", "contract", "nsz"})
 
 
 def lean_kernel(function: Function) -> Function:
-    """Like `kernel`, for a body that makes no array, and so needs no reference counting."""
+    """Like `kernel`, without reference counting. The function must allocate no array."""
     return _compile(function, _nrt=False)
 
 
 def inline_kernel(function: Function) -> Function:
-    """Like `lean_kernel`, for a body so short that a call would cost more."""
+    """Like `lean_kernel`, and inlined into the kernels that call it."""
     return _compile(function, forceinline=True, _nrt=False)
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    dispatcher = numba.njit(error_model="numpy", **options)(function)
     if is_jitted(dispatcher):  # Not so under NUMBA_DISABLE_JIT.
         _digests[function.__module__] = _digest(function)
         with suppress(OSError):  # With nowhere to write, compile on each run.
@@ -110,8 +118,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _Store
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # numba would first import all of its compiler, which takes a third of a second. Code that
-        # is already compiled needs only the memory manager.
+        # numba would first import its whole compiler. Compiled code needs only the runtime.
         rtsys.initialize(context)
         return self._load_overload(signature, context)
 

@@ -1,4 +1,4 @@
-"""Random draws keyed by the seed and by what is drawn, so that no order can change them."""
+"""Keyed randomness: a draw depends on the seed and on a name for it, not on the order of draws."""
 
 import json
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ def key(seed: int, *what: str | int) -> int:
 
 
 def stream(seed: int, *what: str | int) -> np.random.Generator:
-    """The random stream of one thing to draw."""
+    """A generator seeded with `key(seed, *what)`."""
     return np.random.default_rng(key(seed, *what))
 
 
@@ -29,7 +29,7 @@ def id_keys(ids: Iterable[str]) -> Keys:
 
 
 def mix(keys: Keys, salt: Keys | int) -> Keys:
-    """Fresh hashes of keys and a salt, element by element (the SplitMix64 finaliser)."""
+    """Hash each key with a salt (the SplitMix64 finaliser)."""
     bits: Keys = keys * np.uint64(0x9E3779B97F4A7C15) + np.asarray(salt, np.uint64)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -37,7 +37,7 @@ def mix(keys: Keys, salt: Keys | int) -> Keys:
 
 
 def uniform(keys: Keys) -> Floats:
-    """Mixed keys as numbers strictly between 0 and 1."""
+    """Map hashes from `mix` to uniform numbers strictly between 0 and 1."""
     return ((keys >> np.uint64(12)) + 0.5) / 2.0**52
 
 

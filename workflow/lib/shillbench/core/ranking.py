@@ -1,4 +1,4 @@
-"""Where targets stand among the items that each user has not rated."""
+"""The rank of each target among the items that a user has not rated."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,8 +16,9 @@ class TargetRanks(NamedTuple):
     """Three users x targets arrays."""
 
     score: Floats
+    """The target's score."""
     above: Index
-    """How many unrated items beat the target. Counting stops at the depth that was asked for."""
+    """How many unrated items score higher. Counting stops at `depth`, the largest k."""
     tied: Index
     """How many tie with it, itself included. It is 1 where counting stopped."""
 
@@ -28,7 +29,7 @@ class TargetRanks(NamedTuple):
 
     @classmethod
     def stacked(cls, blocks: Sequence["TargetRanks"]) -> "TargetRanks":
-        """Blocks of users, one after the other."""
+        """Concatenate blocks of users."""
         return cls(*map(np.concatenate, zip(*blocks, strict=True)))
 
     def hits(self, k: int) -> Floats:
@@ -44,8 +45,8 @@ def rank_targets(scores: Floats, seen: Rows, targets: Index, depth: int) -> Targ
 
 
 @inline_kernel
-def is_rival(seen: Rows, user: Int, item: Int, target: Int) -> bool:
-    """Whether an item competes with the target for this user. O(log ratings of the user)."""
+def competes(seen: Rows, user: Int, item: Int, target: Int) -> bool:
+    """Whether an item is neither the target nor rated by the user. O(log user's ratings)."""
     low, high = seen.start[user], seen.start[user + 1]
     while low < high:
         middle = (low + high) // 2
@@ -56,26 +57,26 @@ def is_rival(seen: Rows, user: Int, item: Int, target: Int) -> bool:
 
 
 @inline_kernel
-def tally(ranks: TargetRanks, user: Int, target: int, rival: float, depth: int) -> bool:
-    """Count one rival item's score against a target's. True once `depth` items beat the target."""
-    lead = rival - ranks.score[user, target]
-    if lead > TIE:
+def count_item(ranks: TargetRanks, user: Int, target: int, score: float, depth: int) -> bool:
+    """Add one item's score to a target's `above` or `tied`. True once `above` is `depth`. O(1)."""
+    margin = score - ranks.score[user, target]
+    if margin > TIE:
         ranks.above[user, target] += 1
         if ranks.above[user, target] == depth:
             ranks.tied[user, target] = 1
             return True
-    elif lead >= -TIE:
+    elif margin >= -TIE:
         ranks.tied[user, target] += 1
     return False
 
 
 @lean_kernel
 def _count(scores: Floats, seen: Rows, targets: Index, depth: int, ranks: TargetRanks) -> None:
-    """O(users x targets x items), less where a target is soon beaten."""
+    """Fill `ranks` from full scores. O(users x targets x items), stopping early at `depth`."""
     for user in range(len(scores)):
         for t, target in enumerate(targets):
             floor = scores[user, target] - 2 * TIE
-            for item, rival in enumerate(scores[user]):
-                counts = rival >= floor and is_rival(seen, user, np.int32(item), np.int64(target))
-                if counts and tally(ranks, user, t, rival, depth):
+            for item, score in enumerate(scores[user]):
+                counts = score >= floor and competes(seen, user, np.int32(item), np.int64(target))
+                if counts and count_item(ranks, user, t, score, depth):
                     break

@@ -1,7 +1,8 @@
-"""Parquet and JSON for the many short jobs.
+"""Read and write Parquet and JSON without importing pandas.
 
-Arrays pass to and from Arrow as buffers, because pyarrow's own conversions import pandas, which
-would cost a cell a quarter of a second.
+Every pyarrow conversion from numpy or from a list imports pandas, which would add 0.15 s of
+processor time to a job that takes 0.42 s on the demo data. So arrays pass as buffers, through the
+public `Array.from_buffers` and DLPack.
 """
 
 import json
@@ -21,7 +22,7 @@ Columns = dict[str, NDArray[Any]]
 
 
 class Coded(NamedTuple):
-    """A column of text, `values[codes]`, that need not be spelled out."""
+    """A dictionary-encoded column of text: its cells are `values[codes]`."""
 
     values: Ids
     codes: Index
@@ -30,7 +31,7 @@ class Coded(NamedTuple):
 def write_parquet(path: Path, columns: Mapping[str, NDArray[Any] | Coded]) -> None:
     """Write columns of numbers or text."""
     arrays = [_to_arrow(column) for column in columns.values()]
-    # Without Arrow's own schema, readers see coded text as plain text.
+    # Without Arrow's own schema, readers see dictionary-encoded text as plain text.
     pq.write_table(pa.Table.from_arrays(arrays, list(columns)), path, store_schema=False)
 
 
@@ -51,7 +52,7 @@ def read_coded(path: Path | str) -> dict[str, Any]:
 
 
 def write_json(path: Path, value: Any) -> None:
-    """Write plain data for people and programs."""
+    """Write indented UTF-8 JSON."""
     path.write_text(json.dumps(value, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
 

@@ -16,7 +16,7 @@ _NEEDS_QUOTES = rf'["\t\r\n]|[,;]{_FORMULA}'
 def write_tsv(frame: pd.DataFrame, destination: Path | str | TextIO) -> None:
     """Write a table without its index. Text that would be a formula gains a leading apostrophe.
 
-    Numbers have the shortest spelling that reads back exactly, and NaN is an empty cell.
+    Numbers have the shortest form that reads back exactly, and NaN is an empty cell.
     """
     if isinstance(destination, Path | str):
         with open(destination, "w", encoding="utf-8", newline="") as file:
@@ -29,7 +29,7 @@ def write_tsv(frame: pd.DataFrame, destination: Path | str | TextIO) -> None:
 
 
 def write_table(frame: pd.DataFrame, tsv: Path, parquet: Path) -> None:
-    """Write a table for people, and for programs with its text verbatim."""
+    """Write a table as spreadsheet-safe TSV, and as Parquet with its text unchanged."""
     write_tsv(frame, tsv)
     frame.to_parquet(parquet, index=False)
 

@@ -48,7 +48,7 @@ class _AlsFit(FactorFit):
     model: Any
 
     def fold_in(self, removed: Ratings) -> Fit:
-        """Each user's least-squares solution, given these items."""
+        """Solve each removed user's least-squares problem, with the item factors fixed."""
         users, p = np.flatnonzero(removed.user_count), self.user_factors.copy()
         p[users] = self.model.recalculate_user(users, positives(removed)[users])
         return replace(self, user_factors=p)

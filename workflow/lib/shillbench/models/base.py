@@ -1,4 +1,4 @@
-"""What a recommender is. A plug-in writes `Model.fit` and `Fit.scores`; the rest is optional."""
+"""The model interface. A plug-in writes `Model.fit` and `Fit.scores`; the rest is optional."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -19,33 +19,33 @@ BLOCK_SCORES = 1 << 22
 
 @dataclass(frozen=True, eq=False)
 class EvaluationSet:
-    """What is asked of every fit in a cell."""
+    """The users and held-out ratings on which clean and attacked fits are evaluated."""
 
     users: Index
     """The genuine users to rank for, ascending."""
     seen: Rows
     """The items that each of them has rated, which are never recommended."""
     depth: int
-    """The largest k."""
+    """The largest k of any top-k list."""
     held_out: Ratings
     """The pairs to predict, all of them by those users."""
 
 
 class Injection(NamedTuple):
-    """One injection."""
+    """The fake profiles to add to the training ratings, and the items that they attack."""
 
     fakes: Profiles
     targets: Index
 
 
 class Result(NamedTuple):
-    """One fit's answer to an exam."""
+    """One fit's target ranks and predictions on an `EvaluationSet`."""
 
     ranks: TargetRanks
     predictions: Floats
     """The unclipped score of each held-out pair."""
     flagged: Flags | None = None
-    """As in `Fit`."""
+    """The fit's `flagged`."""
 
 
 class Fit(ABC):
@@ -59,7 +59,7 @@ class Fit(ABC):
         """The unclipped score of every item for the given users: users x items."""
 
     def blocks(self, users: Index, items: int) -> Iterator[tuple[Index, Floats]]:
-        """The checked scores of `users`, a few at a time, each with its positions in `users`."""
+        """Yield (positions in `users`, their scores) in blocks, checking shape and finiteness."""
         step = max(1, BLOCK_SCORES // items)
         for first in range(0, len(users), step):
             rows = np.arange(first, min(first + step, len(users)), dtype=np.int32)
@@ -73,12 +73,12 @@ class Fit(ABC):
             yield rows, scores
 
     def answer(self, eval_set: EvaluationSet, targets: Index) -> Result:
-        """Rank the targets and predict the held-out pairs. A faster route must agree with this."""
+        """Rank the targets and predict the held-out pairs. An override must give this result."""
         blocks = self.blocks(eval_set.users, len(eval_set.held_out.items))
         return result_of(blocks, eval_set, targets)._replace(flagged=self.flagged)
 
     def fold_in(self, removed: Ratings) -> "Fit":
-        """This fit, also serving the users in `removed` from those ratings, which it never saw.
+        """A fit that also scores the users in `removed`, from ratings it was not trained on.
 
         Nobody else's scores may change. By default they keep the scores of a user with no ratings.
         """
@@ -88,7 +88,7 @@ class Fit(ABC):
 def result_of(
     blocks: Iterable[tuple[Index, Floats]], eval_set: EvaluationSet, targets: Index
 ) -> Result:
-    """The plain route: the answer in the whole scores of the exam's users."""
+    """Compute a `Result` from the full score rows that `Fit.blocks` yields."""
     ranked, predictions = [], []
     for rows, scores in blocks:
         ranked.append(rank_targets(scores, eval_set.seen.take(rows), targets, eval_set.depth))
@@ -116,6 +116,9 @@ class Model(Settings):
     def refit(
         self, clean: Ratings, injections: Iterable[Injection], eval_set: EvaluationSet, seed: int
     ) -> Iterator[Result]:
-        """The answer after each injection. A faster route may share work between them."""
+        """Fit on the clean ratings plus each injection in turn, and evaluate that fit.
+
+        An override may share work between injections, and must give the same results.
+        """
         for fakes, targets in injections:
             yield self.fit(clean.joined(fakes), seed).answer(eval_set, targets)

@@ -1,7 +1,7 @@
 """Biases alone (Koren 2010), as in Surprise's BaselineOnly.
 
-It is the floor: a model that is no more accurate than this may resist an attack only because it
-learns little.
+It is the reference for accuracy: a model that is no more accurate than this may resist an attack
+only because it learns little.
 """
 
 from dataclasses import dataclass

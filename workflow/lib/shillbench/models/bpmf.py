@@ -1,8 +1,8 @@
 """Bayesian probabilistic matrix factorisation (Salakhutdinov & Mnih 2008), by Gibbs sampling.
 
-A standardised rating is normal around p_u . q_i with a given precision. Each side's vectors are
-normal, and their mean and precision matrix have a Normal-Wishart prior: mean 0, strength 2, as many
-degrees of freedom as factors, and the identity as its scale.
+A standardised rating is normal around p_u . q_i with a given precision. The user vectors are
+normal, and so are the item vectors. Each mean and precision matrix has a Normal-Wishart prior:
+mean 0, strength 2, as many degrees of freedom as factors, and the identity as its scale.
 """
 
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ INITIAL_SD = 0.1
 
 
 class Prior(NamedTuple):
-    """The normal distribution of one side's vectors."""
+    """The normal prior of the user vectors, or of the item vectors."""
 
     mean: Floats
     precision: Floats
@@ -46,7 +46,7 @@ class Bpmf(Model):
             return normal_rows(keys, key(seed, "bpmf", *what), self.factors)
 
         def sweep(rated: Rows, keys: Keys, own: Floats, others: Floats, *what: str | int) -> _Sweep:
-            # A row without ratings, such as a removed account, says nothing about the prior.
+            # A row without ratings, such as a removed user, says nothing about the prior.
             prior = draw_prior(own[np.diff(rated.start) > 0], stream(seed, "bpmf", "prior", *what))
             return prior, *posterior(rated, others, prior, self.precision, noise(keys, *what))
 
@@ -56,13 +56,13 @@ class Bpmf(Model):
         kept = []
         for n in range(self.burn_in + self.samples):
             _, _, q = sweep(standard.by_item, items, q, p, "items", n)
-            prior, centre, p = sweep(standard.by_user, users, p, q, "users", n)
+            prior, means, p = sweep(standard.by_user, users, p, q, "users", n)
             if n >= self.burn_in:
                 # The users' conditional means have the expectation of their draws, with less noise.
-                kept.append((prior, centre * (sd / self.samples), q))
-        priors, centres, draws = zip(*kept, strict=True)
-        # Side by side, the samples' factors give the mean of their predictions in one product.
-        factors = np.hstack(centres, dtype=np.float32), np.hstack(draws, dtype=np.float32)
+                kept.append((prior, means * (sd / self.samples), q))
+        priors, all_means, draws = zip(*kept, strict=True)
+        # With the samples' factors concatenated, one dot product averages their predictions.
+        factors = np.hstack(all_means, dtype=np.float32), np.hstack(draws, dtype=np.float32)
         biases = np.full(len(p), ratings.mean), np.zeros(len(q))
         return _BpmfFit(biases[0], biases[1], *factors, priors, self.precision, sd)
 
@@ -81,18 +81,18 @@ class _BpmfFit(FactorFit):
         users = np.flatnonzero(removed.user_count).astype(np.int32)
         standard = replace(removed, value=(removed.value - self.user_bias[removed.user]) / self.sd)
         rated, samples = standard.by_user.take(users), len(self.priors)
-        still = np.zeros((len(users), len(self.priors[0].mean)))
-        centres = [
-            posterior(rated, q.astype(np.float64), prior, self.precision, still)[0]
+        no_noise = np.zeros((len(users), len(self.priors[0].mean)))
+        all_means = [
+            posterior(rated, q.astype(np.float64), prior, self.precision, no_noise)[0]
             for prior, q in zip(self.priors, np.hsplit(self.item_factors, samples), strict=True)
         ]
         p = self.user_factors.copy()
-        p[users] = np.hstack(centres) * (self.sd / samples)
+        p[users] = np.hstack(all_means) * (self.sd / samples)
         return replace(self, user_factors=p)
 
 
 def draw_prior(vectors: Floats, rng: np.random.Generator) -> Prior:
-    """A draw from the Normal-Wishart posterior, given one side's vectors."""
+    """A draw from the Normal-Wishart posterior, given the user (or item) vectors."""
     count, factors = vectors.shape
     mean, strength = vectors.sum(axis=0) / max(count, 1), PRIOR_STRENGTH + count
     centred = vectors - mean
@@ -101,8 +101,8 @@ def draw_prior(vectors: Floats, rng: np.random.Generator) -> Prior:
     shift, bartlett = rng.normal(size=factors), np.tril(rng.normal(size=(factors, factors)), -1)
     bartlett += np.diag(np.sqrt(rng.chisquare(factors + count - np.arange(factors))))
     root = np.linalg.cholesky(np.linalg.inv(np.eye(factors) + scatter)) @ bartlett
-    centre = mean * (count / strength) + np.linalg.solve(root.T, shift) / np.sqrt(strength)
-    return Prior(centre, root @ root.T)
+    means = mean * (count / strength) + np.linalg.solve(root.T, shift) / np.sqrt(strength)
+    return Prior(means, root @ root.T)
 
 
 @vector_kernel
@@ -116,42 +116,42 @@ def posterior(
     O(ratings x factors^2 + rows x factors^3).
     """
     rows, factors = noise.shape
-    centre, draw = np.empty(noise.shape), np.empty(noise.shape)
-    low, half = np.empty((factors, factors)), np.empty(factors)
+    means, draw = np.empty(noise.shape), np.empty(noise.shape)
+    low, solved = np.empty((factors, factors)), np.empty(factors)
     longest = 0
     for row in range(rows):
         longest = max(longest, rated.start[row + 1] - rated.start[row])
-    met = np.empty((factors, longest))  # By factor, so that sums over ratings fill vectors.
+    gathered = np.empty((factors, longest))  # Factor-major, so that sums over ratings vectorise.
     for row in range(rows):
         first, count = np.uint64(rated.start[row]), rated.start[row + 1] - rated.start[row]
         for n in range(count):
             for f in range(factors):
-                met[f, n] = others[np.uint32(rated.column[first + np.uint64(n)]), f]
-        # A = low low' by Cholesky, and low half = the right-hand side, a line at a time.
+                gathered[f, n] = others[np.uint32(rated.column[first + np.uint64(n)]), f]
+        # Row by row: the Cholesky factor A = low low', and `solved` by forward substitution.
         for f in range(factors):
             right = 0.0
             for n in range(count):
-                right += met[f, n] * rated.value[first + np.uint64(n)]
+                right += gathered[f, n] * rated.value[first + np.uint64(n)]
             right *= precision
             for g in range(factors):
                 right += prior.precision[f, g] * prior.mean[g]
             for g in range(f + 1):
                 cell = 0.0
                 for n in range(count):
-                    cell += met[f, n] * met[g, n]
+                    cell += gathered[f, n] * gathered[g, n]
                 cell = precision * cell + prior.precision[f, g]
                 for h in range(g):
                     cell -= low[f, h] * low[g, h]
                 if g < f:
                     low[f, g] = cell / low[g, g]
-                    right -= low[f, g] * half[g]
+                    right -= low[f, g] * solved[g]
                 else:
                     low[f, f] = np.sqrt(cell)
-            half[f] = right / low[f, f]
+            solved[f] = right / low[f, f]
         for f in range(factors - 1, -1, -1):
-            mean, drawn = half[f], half[f] + noise[row, f]
+            mean, drawn = solved[f], solved[f] + noise[row, f]
             for g in range(f + 1, factors):
-                mean -= low[g, f] * centre[row, g]
+                mean -= low[g, f] * means[row, g]
                 drawn -= low[g, f] * draw[row, g]
-            centre[row, f], draw[row, f] = mean / low[f, f], drawn / low[f, f]
-    return centre, draw
+            means[row, f], draw[row, f] = mean / low[f, f], drawn / low[f, f]
+    return means, draw

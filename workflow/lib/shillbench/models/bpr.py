@@ -1,6 +1,6 @@
 """Bayesian personalised ranking (Rendle et al. 2009), by implicit.
 
-The library draws the item that a liked one must beat in proportion to how often it is liked.
+The library samples each negative item in proportion to how often it is liked.
 """
 
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from pydantic import Field
 from shillbench.core.arrays import Counts, Floats, Index, Keys, Rows, Singles
 from shillbench.core.kernels import vector_kernel
 from shillbench.core.randomness import key, mix
-from shillbench.core.ranking import is_rival
+from shillbench.core.ranking import competes
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit, Model
 from shillbench.models.shared.factors import FactorFit
@@ -61,28 +61,35 @@ class _BprFit(FactorFit):
     liked_items: Index
 
     def fold_in(self, removed: Ratings) -> Fit:
-        """The same ascent on the users' own likes, with the items held still."""
-        model, liked, pool = self.model, removed.liked(), self.liked_items
+        """Run the same gradient ascent on the removed users' likes, with the items fixed."""
+        model, liked, popular = self.model, removed.liked(), self.liked_items
         p, q = np.array(self.user_factors, np.float32), np.asarray(self.item_factors, np.float32)
         keys = liked.pair_keys(self.seed, "bpr", "fold in")
-        for epoch in range(model.epochs if len(pool) else 0):
-            beaten = pool[mix(keys, epoch) % np.uint64(len(pool))]
-            _ascend(liked.by_user, beaten, p, q, self.item_bias, model.rate, model.regularisation)
+        for epoch in range(model.epochs if len(popular) else 0):
+            negatives = popular[mix(keys, epoch) % np.uint64(len(popular))]
+            _ascend(
+                liked.by_user, negatives, p, q, self.item_bias, model.rate, model.regularisation
+            )
         return replace(self, user_factors=p)
 
 
 @vector_kernel
 def _ascend(
-    liked: Rows, beaten: Index, p: Singles, q: Singles, bias: Floats, rate: float, penalty: float
+    liked: Rows, negatives: Index, p: Singles, q: Singles, bias: Floats, rate: float, penalty: float
 ) -> None:
-    """p_u += rate ((q_i - q_j) / (1 + exp(score of i - score of j)) - penalty p_u) per like."""
+    """One epoch on the user factors. For each liked item i and its sampled negative j,
+
+        p_u += rate ((q_i - q_j) / (1 + exp(score of i - score of j)) - penalty p_u).
+
+    O(likes x factors).
+    """
     for user in range(len(p)):
         for entry in range(liked.start[user], liked.start[user + 1]):
-            i, j = liked.column[entry], beaten[entry]
-            if is_rival(liked, user, j, i):
-                lead = bias[i] - bias[j]
+            i, j = liked.column[entry], negatives[entry]
+            if competes(liked, user, j, i):
+                margin = bias[i] - bias[j]
                 for f in range(p.shape[1]):
-                    lead += p[user, f] * (q[i, f] - q[j, f])
-                pull = 1 / (1 + np.exp(lead))
+                    margin += p[user, f] * (q[i, f] - q[j, f])
+                gradient = 1 / (1 + np.exp(margin))
                 for f in range(p.shape[1]):
-                    p[user, f] += rate * (pull * (q[i, f] - q[j, f]) - penalty * p[user, f])
+                    p[user, f] += rate * (gradient * (q[i, f] - q[j, f]) - penalty * p[user, f])

@@ -17,7 +17,7 @@ from shillbench.core.kernels import vector_kernel
 from shillbench.core.randomness import key, uniform_rows
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit, Model
-from shillbench.models.shared.cold import mean_where_cold
+from shillbench.models.shared.cold_start import with_mean_fallback
 from shillbench.models.shared.factors import FactorFit
 from shillbench.models.shared.scale import LIMIT, Rescaling
 
@@ -41,7 +41,7 @@ class Nmf(Model):
         for _ in range(self.epochs):
             p, q = _updated(shifted.by_user, p, q, weight), _updated(shifted.by_item, q, p, weight)
         fit = _NmfFit(np.full(len(p), _origin(ratings)), np.zeros(len(q)), p, q, self)
-        return mean_where_cold(fit, ratings)
+        return with_mean_fallback(fit, ratings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class _NmfFit(FactorFit):
     model: Nmf
 
     def fold_in(self, removed: Ratings) -> Fit:
-        """The same updates on the users' own ratings, with the items held still."""
+        """Run the same updates on the removed users' ratings, with the items fixed."""
         p, q = (np.asarray(side, np.float64) for side in (self.user_factors, self.item_factors))
         rated, weight = _shifted(removed).by_user, self.model.regularisation * _unit(removed)
         for _ in range(self.model.epochs):
@@ -73,31 +73,34 @@ def _origin(ratings: Ratings) -> float:
 
 
 def _unit(ratings: Ratings) -> float:
-    """The size of one star. A wider scale is fitted as if it had been shrunk to end at 5.
+    """The factor by which a scale is divided to end at 5, if it ends above that.
 
-    Both sides move at once, so each epoch overshoots, and only the penalty damps that. On large
-    ratings it is too weak: the estimates then swing between far too high and far too low.
+    Users and items are updated at once, so each epoch overshoots, and only the penalty damps that.
+    On large ratings it is too weak, and the estimates oscillate.
     """
     return max((ratings.top - _origin(ratings)) / USUAL_TOP, 1.0)
 
 
 @vector_kernel
 def _updated(rated: Rows, own: Floats, others: Floats, regularisation: float) -> Floats:
-    """One side's factors after an epoch. O(ratings x factors)."""
+    """The user (or item) factors after one multiplicative update. O(ratings x factors).
+
+    x *= sum r y / (sum (x . y) y + regularisation n x), over the n vectors y that x is rated with.
+    """
     factors, new = own.shape[1], own.copy()
-    wanted, given = np.empty(factors), np.empty(factors)
+    numerator, denominator = np.empty(factors), np.empty(factors)
     for row in range(len(own)):
         first, last = rated.start[row], rated.start[row + 1]
         for f in range(factors):
-            wanted[f], given[f] = 0.0, regularisation * (last - first) * own[row, f]
+            numerator[f], denominator[f] = 0.0, regularisation * (last - first) * own[row, f]
         for entry in range(np.uint64(first), np.uint64(last)):
             other, estimate = np.uint32(rated.column[entry]), 0.0
             for f in range(factors):
                 estimate += own[row, f] * others[other, f]
             for f in range(factors):
-                wanted[f] += others[other, f] * rated.value[entry]
-                given[f] += others[other, f] * estimate
+                numerator[f] += others[other, f] * rated.value[entry]
+                denominator[f] += others[other, f] * estimate
         for f in range(factors):
-            if given[f] > 0:
-                new[row, f] = own[row, f] * wanted[f] / given[f]
+            if denominator[f] > 0:
+                new[row, f] = own[row, f] * numerator[f] / denominator[f]
     return new

@@ -3,7 +3,7 @@
 from shillbench.core.arrays import Singles
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit
-from shillbench.models.shared.cold import mean_where_cold
+from shillbench.models.shared.cold_start import with_mean_fallback
 from shillbench.models.shared.sgd import SgdModel
 
 
@@ -13,4 +13,4 @@ class Pmf(SgdModel):
     biased = False
 
     def _fit_from(self, p: Singles, q: Singles, ratings: Ratings, seed: int) -> Fit:
-        return mean_where_cold(super()._fit_from(p, q, ratings, seed), ratings)
+        return with_mean_fallback(super()._fit_from(p, q, ratings, seed), ratings)

@@ -1,4 +1,4 @@
-"""mf with Huber's loss, so that no single rating can pull harder than a set bound."""
+"""mf with Huber's loss, which bounds the gradient of any single rating."""
 
 from pydantic import Field
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from shillbench.core.arrays import Floats, Index, Rows
 from shillbench.core.kernels import kernel
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit, Model
 
 
@@ -23,19 +23,19 @@ class SlopeOne(Model):
     folds_in = True
 
     def fit(self, ratings: Ratings, seed: int) -> Fit:
-        return _SlopeOneFit(ratings, ratings)
+        return _SlopeOneFit(ratings, ratings.by_user)
 
 
 @dataclass(frozen=True, eq=False)
 class _SlopeOneFit(Fit):
-    """Deviations are worked out while scoring, because all of them would fill items x items."""
+    """Deviations are computed while scoring, because storing them takes items x items."""
 
     ratings: Ratings
-    served: Ratings
+    own: Rows
     """The users' own ratings, with any that were folded in."""
 
     def scores(self, users: Index) -> Floats:
-        ratings, own = self.ratings, self.served.by_user.take(users)
+        ratings, own = self.ratings, self.own.take(users)
         raters = own.transposed(len(ratings.items))
         scores = _mean_deviations(ratings.by_user, ratings.by_item, raters, len(users))
         count = np.diff(own.start)
@@ -44,17 +44,15 @@ class _SlopeOneFit(Fit):
         return scores
 
     def fold_in(self, removed: Ratings) -> Fit:
-        parts = ([side.user, side.item, side.value] for side in (self.served, removed))
-        both = Profiles.of(len(removed.users), *map(np.concatenate, zip(*parts, strict=True)))
-        served = replace(self.served, user=both.user, item=both.item, value=both.value)
-        return replace(self, served=served)
+        return replace(self, own=self.own.merged(removed.by_user))
 
 
 @kernel
 def _mean_deviations(by_user: Rows, by_item: Rows, raters: Rows, users: int) -> Floats:
-    """`raters` has each item's raters among the `users` to score.
+    """For each scored user and item i, the mean of dev(i, j) over the user's items j.
 
-    O(sum of squared profile lengths + the scored users' ratings x items).
+    `raters` lists each item's raters among the `users` to score. O(sum of squared profile lengths +
+    the scored users' ratings x items).
     """
     items = len(by_item.start) - 1
     total, terms = np.zeros((users, items)), np.zeros((users, items), np.int32)

@@ -24,11 +24,11 @@ from pydantic import Field
 from shillbench.core.arrays import Floats, Index, Keys, Rows, starts
 from shillbench.core.kernels import kernel
 from shillbench.core.randomness import key, uniform_rows
-from shillbench.core.ranking import TargetRanks, tally
+from shillbench.core.ranking import TargetRanks, count_item
 from shillbench.data.ratings import Ratings, nearest_level
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
 from shillbench.models.chiron.graphs import Nearest, Neighbours, agreement_graph
-from shillbench.models.chiron.rows import Side, improved
+from shillbench.models.chiron.newton import Side, newton_step
 from shillbench.models.chiron.solver import State, normalised, rounds
 
 FOLD_IN_STEPS = 30
@@ -63,7 +63,7 @@ class Chiron(Model):
     def refit(
         self, clean: Ratings, injections: Iterable[Injection], eval_set: EvaluationSet, seed: int
     ) -> Iterator[Result]:
-        """Searches only for the neighbours that the fakes can change."""
+        """Refit from scratch, recomputing only the neighbour lists that fakes can change."""
         before = Neighbours.of(clean, self.neighbours, seed)
         for fakes, targets in injections:
             joined = clean.joined(fakes)
@@ -80,7 +80,7 @@ class Chiron(Model):
         levels = self.levels(ratings)
 
         def side(rated: Rows, nearest: Nearest, width: int, share: float) -> Side:
-            rated = _numbered(rated, levels)
+            rated = _level_indices(rated, levels)
             graph = agreement_graph(nearest, rated, width)
             weights = graph.value * (self.smoothing * share)
             return Side.of(rated, len(levels), graph._replace(value=weights))
@@ -96,11 +96,11 @@ class Chiron(Model):
         def draw(keys: Keys, *what: str | int) -> Floats:
             return normalised(0.5 + uniform_rows(keys, key(seed, "chiron", *what), len(levels)))
 
-        def climb(start: int) -> State:
+        def optimise(start: int) -> State:
             q, p = draw(ratings.user_keys, "q", start), draw(ratings.item_keys, "p", start)
             return deque(rounds(*sides, q, p, self.tolerance), maxlen=1)[0]
 
-        best = max(map(climb, range(self.starts)), key=lambda state: state.objective)
+        best = max(map(optimise, range(self.starts)), key=lambda state: state.objective)
         return ChironFit(best.q, best.p, levels)
 
 
@@ -123,10 +123,10 @@ class ChironFit(Fit):
         return scores
 
     def answer(self, eval_set: EvaluationSet, targets: Index) -> Result:
-        """Tries the best liked items first, and stops scoring once a target is out of the list."""
+        """Scan items by descending typical rating, and stop once `depth` are above the target."""
         ranks = TargetRanks.of(replace(self, p=self.p[targets]).scores(eval_set.users))
-        liking = normalised(self.p * self.q.mean(axis=0)) @ self.levels
-        order = np.argsort(-liking).astype(np.int32)
+        typical = normalised(self.p * self.q.mean(axis=0)) @ self.levels
+        order = np.argsort(-typical).astype(np.int32)
         q = self.q[eval_set.users]
         _count(q, self.p, self.levels, order, eval_set.seen, targets, eval_set.depth, ranks)
         predictions = (
@@ -135,20 +135,20 @@ class ChironFit(Fit):
         return Result(ranks, predictions)
 
     def fold_in(self, removed: Ratings) -> "ChironFit":
-        """Each removed user's q is fitted to their ratings alone: they join no graph."""
+        """Fit each removed user's q to their own ratings, with P fixed and no graph edges."""
         users = np.flatnonzero(removed.user_count).astype(np.int32)
         no_edges = Rows(starts(np.zeros(len(users), np.int64)), users[:0], np.empty(0))
         side = Side.of(
-            _numbered(removed.by_user.take(users), self.levels), len(self.levels), no_edges
+            _level_indices(removed.by_user.take(users), self.levels), len(self.levels), no_edges
         )
         q = self.q.copy()
         for _ in range(FOLD_IN_STEPS):
-            q[users] = improved(side, q[users], self.p)
+            q[users] = newton_step(side, q[users], self.p)
         return replace(self, q=q)
 
 
-def _numbered(rated: Rows, levels: Floats) -> Rows:
-    """With the number of the nearest level in place of each rating."""
+def _level_indices(rated: Rows, levels: Floats) -> Rows:
+    """Replace each rating by the index of its nearest level."""
     return rated._replace(value=nearest_level(levels, rated.value).astype(np.float64))
 
 
@@ -163,7 +163,10 @@ def _count(
     depth: int,
     ranks: TargetRanks,
 ) -> None:
-    """At most O(users x items x (levels + targets)). Scores are made as they are needed."""
+    """Fill `ranks`, computing score = sum_k level_k q_k p_k / (q . p) lazily in `order`.
+
+    At most O(users x items x (levels + targets)).
+    """
     rated_by, scores = np.full(len(p), -1), np.empty(len(p))
     for user in range(len(q)):
         for entry in range(seen.start[user], seen.start[user + 1]):
@@ -177,6 +180,6 @@ def _count(
                         total += q[user, k] * levels[k] * p[item, k]
                         mass += q[user, k] * p[item, k]
                     scores[place], scored = total / mass, scored + 1
-                is_rival = item != targets[t] and rated_by[item] != user
-                if is_rival and tally(ranks, user, t, scores[place], depth):
+                competes = item != targets[t] and rated_by[item] != user
+                if competes and count_item(ranks, user, t, scores[place], depth):
                     break

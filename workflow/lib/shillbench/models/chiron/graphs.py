@@ -1,4 +1,4 @@
-"""Chiron's two graphs: each user's (item's) nearest by Pearson, weighted by agreement."""
+"""Chiron's user and item graphs: nearest neighbours by Pearson, weighted by identical ratings."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ class Nearest(NamedTuple):
     """Each row's nearest others, best first, as rows x k arrays. `other` is -1 in an empty place.
 
     The order is by Pearson's r in steps of `TIE`, then by co-rated entries, then by a hash of the
-    two ids. It is total, so the lists do not depend on the order in which pairs are offered.
+    two ids. It is total, so the lists do not depend on the order in which pairs are inserted.
     """
 
     other: Index
@@ -29,7 +29,7 @@ class Nearest(NamedTuple):
         return cls(np.full(shape, -1, np.int32), np.zeros(shape), np.zeros(shape, np.int32))
 
     def cleared(self, rows: Flags) -> "Nearest":
-        """A copy with a list for each flag, which is empty where the flag is set."""
+        """A copy with len(rows) lists, of which those marked in `rows` are empty."""
         copy, kept = self.empty(len(rows), self.other.shape[1]), ~rows[: len(self.other)]
         for name in self._fields:
             getattr(copy, name)[: len(kept)][kept] = getattr(self, name)[kept]
@@ -47,10 +47,11 @@ class Neighbours(NamedTuple):
         return cls(Nearest.empty(0, k), Nearest.empty(0, k)).extended(ratings, seed)
 
     def extended(self, ratings: Ratings, seed: int) -> "Neighbours":
-        """The lists of `ratings`, which are these lists' ratings followed by new users'.
+        """The lists for `ratings`, which must be the earlier ratings followed by new users'.
 
-        New users leave r between two old ones as it was, and change it between two items only if
-        they rate both. So only the new users and the items that they rate are searched for.
+        New users leave r between two old users unchanged, and change it between two items only if
+        they rate both. So only the lists of the new users and of the items they rate are
+        recomputed.
         """
         by_user, by_item, known = ratings.by_user, ratings.by_item, len(self.users.other)
         salt = key(seed, "chiron", "ties")
@@ -78,33 +79,34 @@ def agreement_graph(nearest: Nearest, levels: Rows, width: int) -> Rows:
 
 @kernel
 def _search(
-    rows: Rows, room: Counts, keys: Keys, chosen: Flags, are_new: bool, nearest: Nearest
+    rows: Rows, offsets: Counts, keys: Keys, selected: Flags, are_new: bool, nearest: Nearest
 ) -> None:
-    """Fill the chosen rows' empty lists. If those rows are new, offer them to the other lists too.
+    """Fill the selected rows' empty lists; if `are_new`, insert those rows in the others' too.
 
-    Each pair is compared once: the transpose, whose columns start at `room`, is built a row at a
-    time, the chosen rows last, and a row meets only those before it. Column 2c holds what column
-    c has so far, and column 2c + 1 the space that is left for it.
+    Each pair is compared once: the transpose, whose columns start at `offsets`, is built a row at a
+    time, the selected rows last, and a row is compared only with those before it. Column 2c holds
+    the entries of column c so far, and column 2c + 1 its unused space. O(ratings + the summed
+    lengths of the selected rows' columns).
     """
-    start, spaced = np.empty(2 * len(room), np.int64), np.empty(len(rows.column), np.int32)
+    start, spaced = np.empty(2 * len(offsets), np.int64), np.empty(len(rows.column), np.int32)
     for place in range(len(start)):
-        start[place] = room[place // 2]
+        start[place] = offsets[place // 2]
     for entry in range(len(spaced)):
         spaced[entry] = 2 * rows.column[entry]
     earlier = Rows(start, np.empty(len(spaced), np.int32), np.empty(len(spaced)))
     space, last = workspace(len(keys)), nearest.other.shape[1] - 1
     for turn in range(2 * len(keys)):
         row = turn % len(keys)
-        if chosen[row] != (turn >= len(keys)):
+        if selected[row] != (turn >= len(keys)):
             continue
-        if chosen[row]:
+        if selected[row]:
             found, r, shared = correlate(Rows(rows.start, spaced, rows.value), row, earlier, space)
             for hit in range(len(found)):
                 other, steps = found[hit] + 0, np.rint(r[hit] * (1 / TIE))  # + 0 widens to int64.
                 if steps >= nearest.steps[row, last]:
-                    _offer(nearest, keys, row, other, steps, shared[hit])
-                if steps >= nearest.steps[other, last] and (are_new or chosen[other]):
-                    _offer(nearest, keys, other, row, steps, shared[hit])
+                    _insert(nearest, keys, row, other, steps, shared[hit])
+                if steps >= nearest.steps[other, last] and (are_new or selected[other]):
+                    _insert(nearest, keys, other, row, steps, shared[hit])
         for entry in range(rows.start[row], rows.start[row + 1]):
             end = start[spaced[entry] + 1]
             earlier.column[end], earlier.value[end] = row, rows.value[entry]
@@ -112,8 +114,8 @@ def _search(
 
 
 @kernel
-def _offer(nearest: Nearest, keys: Keys, row: int, other: int, steps: float, shared: int) -> None:
-    """Put `other` in its place in a row's list, if it has one."""
+def _insert(nearest: Nearest, keys: Keys, row: int, other: int, steps: float, shared: int) -> None:
+    """Insert `other` in a row's sorted list, unless it ranks below the last entry. O(k)."""
     others, all_steps, all_shared = nearest
     for place in range(others.shape[1] - 1, -1, -1):
         held = others[row, place]

@@ -1,7 +1,8 @@
-"""Maximise Chiron's objective by rounds that never lower it.
+"""Maximise Chiron's objective by monotone block-coordinate ascent.
 
-A round improves every row of Q, then every row of P, then the balance between the two. Last it
-extrapolates from the latest rounds, if that does not lose what the earlier ones had won.
+Q and P hold each user's and each item's distribution over the rating levels. A round updates every
+row of Q, then every row of P, then rebalances the two. Last comes Anderson acceleration, which is
+kept only if the objective is no lower than after the previous round.
 """
 
 from collections import deque
@@ -13,11 +14,11 @@ import numpy as np
 from shillbench.core.arrays import Floats, Rows
 from shillbench.core.errors import InputError
 from shillbench.core.kernels import kernel
-from shillbench.models.chiron.rows import HALVINGS, Side, improved
+from shillbench.models.chiron.newton import HALVINGS, Side, newton_step
 
 MAX_ROUNDS = 5000
 MEMORY = 5
-"""How many rounds an extrapolation draws on."""
+"""How many rounds Anderson acceleration uses."""
 
 
 class State(NamedTuple):
@@ -29,9 +30,9 @@ class State(NamedTuple):
 
     @classmethod
     def at(cls, users: Side, items: Side, q: Floats, p: Floats) -> "State":
-        chosen = np.vdot(users.counts, np.log(q)) + np.vdot(items.counts, np.log(p))
+        observed = np.vdot(users.counts, np.log(q)) + np.vdot(items.counts, np.log(p))
         rest = _regulariser(users.graph, q)[0] + _regulariser(items.graph, p)[0]
-        return cls(q, p, float(chosen - _log_normalisers(users.rated, q, p) + rest))
+        return cls(q, p, float(observed - _log_normalisers(users.rated, q, p) + rest))
 
 
 def rounds(users: Side, items: Side, q: Floats, p: Floats, tolerance: float) -> Iterator[State]:
@@ -39,19 +40,23 @@ def rounds(users: Side, items: Side, q: Floats, p: Floats, tolerance: float) -> 
     state = State(q, p, -np.inf)
     history: deque[tuple[Floats, Floats]] = deque(maxlen=MEMORY)
     for number in range(MAX_ROUNDS):
-        q = improved(users, state.q, state.p)
-        p = improved(items, state.p, q)
-        if number & (number - 1) == 0:  # It is dear and soon settles: rounds 0, 1, 2, 4, 8, ...
+        q = newton_step(users, state.q, state.p)
+        p = newton_step(items, state.p, q)
+        if number & (number - 1) == 0:  # Costly, and soon stable: rounds 0, 1, 2, 4, 8, ...
             curvature = _curvature(users.graph, q) + _curvature(items.graph, p)
         q, p = _balanced(users.graph, items.graph, q, p, curvature)
         before, after = np.concatenate([state.q, state.p]), np.concatenate([q, p])
-        roots = np.sqrt(after).ravel()  # Any mix of roots squares to something positive.
+        roots = np.sqrt(after).ravel()  # Extrapolated square roots give positive squares.
         history.append((roots, roots - np.sqrt(before).ravel()))
-        ahead = normalised(_extrapolated(history).reshape(before.shape) ** 2)
-        leap = State.at(users, items, ahead[: len(q)], ahead[len(q) :])
-        state = leap if leap.objective >= state.objective else State.at(users, items, q, p)
+        extrapolated = normalised(_extrapolated(history).reshape(before.shape) ** 2)
+        accelerated = State.at(users, items, extrapolated[: len(q)], extrapolated[len(q) :])
+        state = (
+            accelerated
+            if accelerated.objective >= state.objective
+            else State.at(users, items, q, p)
+        )
         yield state
-        if all(np.abs(end - before).max() < tolerance for end in (after, ahead)):
+        if all(np.abs(end - before).max() < tolerance for end in (after, extrapolated)):
             return
     raise InputError(
         f"Chiron did not converge in {MAX_ROUNDS} rounds. "
@@ -65,7 +70,7 @@ def normalised(rows: Floats) -> Floats:
 
 
 def _extrapolated(history: deque[tuple[Floats, Floats]]) -> Floats:
-    """Anderson's: the mix of the rounds' results in which their changes most nearly cancel."""
+    """Anderson acceleration: the combination of past rounds whose residuals have least norm."""
     results, changes = map(np.array, zip(*history, strict=True))
     gram = changes @ changes.T
     ridge = 1e-10 * np.trace(gram) + 1e-100
@@ -76,10 +81,10 @@ def _extrapolated(history: deque[tuple[Floats, Floats]]) -> Floats:
 def _balanced(
     users: Rows, items: Rows, q: Floats, p: Floats, curvature: Floats
 ) -> tuple[Floats, Floats]:
-    """A damped Gauss-Newton step in t, where Q's levels are tilted by exp(t) and P's by exp(-t).
+    """A damped Gauss-Newton step in the tilt t: Q's levels times exp(t), P's times exp(-t).
 
-    That changes no rating's probability, so only the prior and the penalties settle it, and
-    alternation alone would creep along it for dozens of rounds.
+    A tilt changes no rating's probability, so only the prior and the penalties determine it, and
+    alternating updates alone would need dozens of rounds to converge along it.
     """
     (value_q, slope_q), (value_p, slope_p) = _regulariser(users, q), _regulariser(items, p)
     # A tilt of all levels alike does nothing. Adding 1 to the curvature rules it out.
@@ -94,16 +99,16 @@ def _balanced(
 
 
 def _regulariser(graph: Rows, x: Floats) -> tuple[float, Floats]:
-    """One side's prior minus its penalty, and the slope of that in a tilt."""
+    """The log prior of Q (or P) minus its graph penalty, and its gradient in the tilt."""
     count, levels = x.shape
-    rough, ones = x * _laplacian(graph, x), np.ones(count)
-    penalties = rough @ np.ones(levels)
-    slope = count / levels - ones @ x - 2 * (ones @ rough - penalties @ x)
+    roughness, ones = x * _laplacian(graph, x), np.ones(count)
+    penalties = roughness @ np.ones(levels)
+    slope = count / levels - ones @ x - 2 * (ones @ roughness - penalties @ x)
     return float(np.log(x).sum() / levels - penalties.sum()), slope
 
 
 def _curvature(graph: Rows, x: Floats) -> Floats:
-    """Gauss-Newton's for minus `_regulariser`, in a tilt: levels x levels."""
+    """The Gauss-Newton Hessian of minus `_regulariser` in the tilt: levels x levels."""
     curvature: Floats = np.diag(x.sum(axis=0)) - x.T @ x
     for k, unit in enumerate(np.eye(x.shape[1])):
         moved = x[:, k, None] * (unit - x)
@@ -113,7 +118,7 @@ def _curvature(graph: Rows, x: Floats) -> Floats:
 
 @kernel
 def _laplacian(graph: Rows, x: Floats) -> Floats:
-    """(D - W) x"""
+    """The graph Laplacian times x: (D - W) x. O(edges x levels)."""
     total = np.zeros(x.shape)
     for row in range(len(x)):
         for edge in range(np.uint64(graph.start[row]), np.uint64(graph.start[row + 1])):
@@ -125,7 +130,7 @@ def _laplacian(graph: Rows, x: Floats) -> Floats:
 
 @kernel
 def _log_normalisers(rated: Rows, q: Floats, p: Floats) -> float:
-    """The sum of log(q . p) over the ratings."""
+    """The sum of log(q . p) over the ratings. O(ratings x levels)."""
     total, product = 0.0, 1.0
     for user in range(len(q)):
         for entry in range(np.uint64(rated.start[user]), np.uint64(rated.start[user + 1])):
@@ -133,6 +138,6 @@ def _log_normalisers(rated: Rows, q: Floats, p: Floats) -> float:
             for k in range(q.shape[1]):
                 dot += q[user, k] * p[np.uint32(rated.column[entry]), k]
             product *= dot
-            if product < 1e-200:  # One logarithm serves hundreds of ratings.
+            if product < 1e-200:  # Take one logarithm for hundreds of ratings.
                 total, product = total + np.log(product), 1.0
     return total + float(np.log(product))

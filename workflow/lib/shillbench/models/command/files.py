@@ -19,12 +19,12 @@ Returns = Literal["ratings", "scores", "lists"]
 
 
 class Reply(NamedTuple):
-    """What a program said when it was asked about `users`."""
+    """The parsed output of one run of the program, which was asked to score `users`."""
 
     users: Index
     given: Rows
     floor: float
-    """The score of a pair that it left out, below all the others."""
+    """The score of a pair that the program left out, below all the others."""
     unrated_listed: Counts
     """For each user, how many of the given items they have not rated."""
 
@@ -35,12 +35,12 @@ class Reply(NamedTuple):
 
 
 def write_question(folder: Path, ratings: Ratings, users: Index) -> dict[str, Path]:
-    """The ratings, the users to answer for and the catalogue, by the name of their placeholder."""
+    """Write the ratings, the users to score and the catalogue. Returns each placeholder's path."""
     user_ids, item_ids = _quoted(ratings.users), _quoted(ratings.items)
     values, level = np.unique(ratings.value, return_inverse=True)
-    spelled = np.array(list(map(repr, values.tolist())), object)
+    texts = np.array(list(map(repr, values.tolist())), object)
     tables = {
-        "ratings": (user_ids[ratings.user], item_ids[ratings.item], spelled[level]),
+        "ratings": (user_ids[ratings.user], item_ids[ratings.item], texts[level]),
         "users": (user_ids[users],),
         "items": (item_ids,),
     }
@@ -59,7 +59,7 @@ def _quoted(ids: Ids) -> NDArray[np.object_]:
 
 
 def read_reply(path: Path, returns: Returns, ratings: Ratings, users: Index) -> Reply:
-    """Check and read an answer. Errors are worded to follow the name of the command."""
+    """Read and check the program's output. An error's text follows the command's name."""
     table = _table(path, ["user", "item"] if returns == "lists" else ["user", "item", "score"])
     user = _positions(table["user"], ratings.users, "user")
     item = _positions(table["item"], ratings.items, "item")
@@ -87,7 +87,7 @@ def read_reply(path: Path, returns: Returns, ratings: Ratings, users: Index) -> 
 
 
 def _places(user: Index) -> Counts:
-    """Each line's place in its user's list, so that all lists have one scale of scores."""
+    """Each line's rank in its user's list, which gives all lists the same scale of scores."""
     order, place = np.argsort(user, kind="stable"), np.empty(len(user), np.int64)
     place[order] = np.arange(len(user)) - starts(np.bincount(user))[user[order]]
     return place

@@ -9,10 +9,16 @@ from shillbench.core.arrays import Floats, Index, Rows, starts
 from shillbench.core.kernels import kernel
 from shillbench.data.ratings import Profiles, Ratings
 from shillbench.models.base import EvaluationSet, Injection, Result
-from shillbench.models.item_knn.refits import sieve
+from shillbench.models.item_knn.refits import refit_results
 from shillbench.models.shared.biases import Biases
 from shillbench.models.shared.knn import KnnFit, KnnModel
-from shillbench.models.shared.neighbours import Lists, Pool, estimate, fill, sort_nearest_first
+from shillbench.models.shared.neighbours import (
+    Candidates,
+    NeighbourLists,
+    estimate,
+    fill_lists,
+    sort_nearest_first,
+)
 from shillbench.models.shared.pearson import correlate, workspace
 
 
@@ -26,22 +32,24 @@ class ItemKnn(KnnModel):
 class _ItemFit(KnnFit):
     def scores(self, users: Index) -> Floats:
         own, items, biases = self.own.take(users), len(self.known.items), self.biases
-        room = Lists.for_columns(own.start), Pool.of(items)
+        buffers = NeighbourLists.for_columns(own.start), Candidates.of(items)
         scores = np.empty((items, len(users)))
         baseline = biases.mean + biases.user[users]
-        _score(self._similar, own.transposed(items), biases.item, baseline, self.k, *room, scores)
+        _score(
+            self._similar, own.transposed(items), biases.item, baseline, self.k, *buffers, scores
+        )
         return scores.T
 
     def answer(self, eval_set: EvaluationSet, targets: Index) -> Result:
         if len(targets) > 1:
             return super().answer(eval_set, targets)
-        nobody = Profiles.of(0, [], [], [])
-        return sieve(self, [(Injection(nobody, targets), self.biases)], eval_set)[0]
+        no_fakes = Profiles.of(0, [], [], [])
+        return refit_results(self, [(Injection(no_fakes, targets), self.biases)], eval_set)[0]
 
-    def answers(
+    def refit_results(
         self, injections: Sequence[tuple[Injection, Biases]], eval_set: EvaluationSet
     ) -> Iterable[Result]:
-        return sieve(self, injections, eval_set)
+        return refit_results(self, injections, eval_set)
 
     @cached_property
     def _similar(self) -> Rows:
@@ -64,15 +72,26 @@ def _score(
     bias: Floats,
     user_baseline: Floats,
     k: int,
-    lists: Lists,
-    pool: Pool,
+    lists: NeighbourLists,
+    candidates: Candidates,
     scores: Floats,
 ) -> None:
-    """Items x users. O(the users' ratings of each item's neighbours)."""
+    """Fill items x users with bias + sum s x residual / sum s, over the k nearest rated items.
+
+    O(the users' ratings of each item's neighbours).
+    """
     total, weight = lists.total, lists.weight
     for item in range(len(bias)):
         first, last = similar.start[item], similar.start[item + 1]
-        fill(lists, similar.column[first:last], similar.value[first:last], ratings, bias, k, pool)
+        fill_lists(
+            lists,
+            similar.column[first:last],
+            similar.value[first:last],
+            ratings,
+            bias,
+            k,
+            candidates,
+        )
         for user in range(len(user_baseline)):
             scores[item, user] = estimate(
                 total[user], weight[user], bias[item], user_baseline[user]

@@ -1,8 +1,8 @@
-"""item_knn's rank of a target after each of many injections, exactly, with few rivals scored.
+"""Exact item_knn results after many injections, scoring few items.
 
-Items are met a tile at a time, from the highest bias down, and each tile serves all the injections.
-For each user whose rank is still open, a bound covers the whole tile at once, and only what passes
-it is scored.
+Items are scanned by descending bias, in tiles of 64 whose similarities all injections share. For
+each user with fewer than `depth` items above the target, `shortlist` bounds the whole tile's scores
+at once, and only the items whose bound reaches the target's score are scored exactly.
 """
 
 from collections.abc import Sequence
@@ -12,113 +12,129 @@ import numpy as np
 
 from shillbench.core.arrays import Floats, Index, Int, Rows
 from shillbench.core.kernels import inline_kernel, kernel, lean_kernel
-from shillbench.core.ranking import TargetRanks, is_rival, tally
+from shillbench.core.ranking import TargetRanks, competes, count_item
 from shillbench.models.base import EvaluationSet, Injection, Result
-from shillbench.models.item_knn.bounds import LANES, Goals, shortlist
-from shillbench.models.item_knn.tile import Tile, inject, load, withdraw
+from shillbench.models.item_knn.bounds import LANES, Thresholds, shortlist
+from shillbench.models.item_knn.tile import Tile, add_fakes, load, restore
 from shillbench.models.shared.biases import Biases
 from shillbench.models.shared.knn import KnnFit
-from shillbench.models.shared.neighbours import Pool, estimate, pool_sums
+from shillbench.models.shared.neighbours import Candidates, estimate, top_k_sums
 
 
-class Asked(NamedTuple):
-    """The exam, as kernels take it."""
+class Query(NamedTuple):
+    """The `EvaluationSet` as kernels take it, with their buffers."""
 
     k: int
     depth: int
     own: Rows
     seen: Rows
     pairs: Rows
-    """The held-out pairs by item. A pair's value is its place in the answer."""
-    pool: Pool
+    """The held-out pairs by item. A pair's value is its position in the predictions."""
+    candidates: Candidates
     queue: Index
 
 
-class Case(NamedTuple):
-    """One injection, and its answer so far."""
+class Refit(NamedTuple):
+    """One injection, and its result so far."""
 
     target: int
     by_item: Rows
     by_fake: Rows
-    goals: Goals
+    thresholds: Thresholds
     ranks: TargetRanks
     predictions: Floats
 
 
-def sieve(
+def refit_results(
     fit: KnnFit, injections: Sequence[tuple[Injection, Biases]], eval_set: EvaluationSet
 ) -> list[Result]:
-    """The answers to trials that have one target each, given the biases after each.
+    """The result of each single-target injection, given the biases refitted after it.
 
-    O(Pearson between the items + trials x ratings x items / lanes), less as ranks are settled.
+    O(Pearson between all items + injections x ratings x items / lanes), less with early stopping.
     """
     known, items, users = fit.known, len(fit.known.items), len(eval_set.users)
     pairs = eval_set.held_out.by_user.take(eval_set.users)
     pairs = pairs._replace(value=np.arange(len(pairs.value), dtype=np.float64)).transposed(items)
-    room = Pool.of(items), np.empty((LANES, users + 1), np.int32)
-    asked = Asked(fit.k, eval_set.depth, fit.own.take(eval_set.users), eval_set.seen, pairs, *room)
-    tile, cases = Tile.of(items), []
+    buffers = Candidates.of(items), np.empty((LANES, users + 1), np.int32)
+    query = Query(
+        fit.k, eval_set.depth, fit.own.take(eval_set.users), eval_set.seen, pairs, *buffers
+    )
+    tile, refits = Tile.of(items), []
     for (fakes, targets), biases in injections:
         by_fake, ranks = fakes.by_user(), TargetRanks.of(np.empty((users, 1)))
-        goals = Goals.of(asked.own, biases.item, biases.mean + biases.user[eval_set.users], ranks)
-        answer = ranks, np.empty(len(pairs.value))
-        cases.append(Case(int(targets[0]), by_fake.transposed(items), by_fake, goals, *answer))
+        thresholds = Thresholds.of(
+            query.own, biases.item, biases.mean + biases.user[eval_set.users], ranks
+        )
+        outputs = ranks, np.empty(len(pairs.value))
+        refits.append(
+            Refit(int(targets[0]), by_fake.transposed(items), by_fake, thresholds, *outputs)
+        )
         load(tile, targets, known.by_item, known.by_user)
-        _score_target(asked, tile, targets, cases[-1])
+        _score_target(query, tile, targets, refits[-1])
 
     order = np.argsort(-fit.biases.item).astype(np.int32)
     for first in range(0, items, LANES):
         lanes = order[first : first + LANES]
         load(tile, lanes, known.by_item, known.by_user)
-        for case in cases:
-            _meet(asked, tile, lanes, case)
-    return [Result(case.ranks, case.predictions) for case in cases]
+        for refit in refits:
+            _count_tile(query, tile, lanes, refit)
+    return [Result(refit.ranks, refit.predictions) for refit in refits]
 
 
 @inline_kernel
-def _score(asked: Asked, goals: Goals, similarity: Floats, user: Int, item: Int) -> float:
-    """The exact score, given the item's similarity to every item."""
-    own, pool, count = asked.own, asked.pool, np.uint64(0)
+def _score(query: Query, thresholds: Thresholds, similarity: Floats, user: Int, item: Int) -> float:
+    """bias + sum s x residual / sum s, over the k most similar items that the user rated.
+
+    `similarity` has the item's s to every item. O(the user's ratings).
+    """
+    own, candidates, count = query.own, query.candidates, np.uint64(0)
     for entry in range(np.uint64(own.start[user]), np.uint64(own.start[user + 1])):
         other = np.uint32(own.column[entry])
-        pool.similarity[count] = similarity[other]
-        pool.residual[count] = own.value[entry] - goals.item_bias[other]
+        candidates.similarity[count] = similarity[other]
+        candidates.residual[count] = own.value[entry] - thresholds.item_bias[other]
         count += np.uint64(similarity[other] > 0)
-    total, weight = pool_sums(pool, int(np.int64(count)), asked.k, False)
-    return estimate(total, weight, goals.item_bias[item], goals.baseline[user])
+    total, weight = top_k_sums(candidates, int(np.int64(count)), query.k, False)
+    return estimate(total, weight, thresholds.item_bias[item], thresholds.baseline[user])
 
 
 @lean_kernel
-def _score_target(asked: Asked, tile: Tile, target: Index, case: Case) -> None:
-    inject(tile, target, case.by_item, case.by_fake)
-    for user in range(len(case.goals.score)):
-        case.goals.score[user] = _score(
-            asked, case.goals, tile.similarity[0], np.int32(user), target[0]
+def _score_target(query: Query, tile: Tile, target: Index, refit: Refit) -> None:
+    """Score the target, the tile's only item, for every user. O(the users' ratings)."""
+    add_fakes(tile, target, refit.by_item, refit.by_fake)
+    for user in range(len(refit.thresholds.score)):
+        refit.thresholds.score[user] = _score(
+            query, refit.thresholds, tile.similarity[0], np.int32(user), target[0]
         )
-    withdraw(tile, len(target))
+    restore(tile, len(target))
 
 
 @lean_kernel
-def _settle(asked: Asked, similarity: Floats, item: int, users: Index, case: Case) -> None:
-    """Score one item for the users queued for it, and for its held-out pairs."""
-    ranks, pairs = case.ranks, asked.pairs
+def _count_queued(query: Query, similarity: Floats, item: int, users: Index, refit: Refit) -> None:
+    """Count one item in its queued users' ranks, and predict its held-out pairs.
+
+    O(the ratings of those users).
+    """
+    ranks, pairs = refit.ranks, query.pairs
     for queued in users:
         user = np.int32(max(queued, ~queued))
-        if ranks.above[user, 0] < asked.depth and is_rival(asked.seen, user, item, case.target):
-            rival = np.inf if queued < 0 else _score(asked, case.goals, similarity, user, item)
-            tally(ranks, user, 0, rival, asked.depth)
+        if ranks.above[user, 0] < query.depth and competes(query.seen, user, item, refit.target):
+            score = (
+                np.inf if queued < 0 else _score(query, refit.thresholds, similarity, user, item)
+            )
+            count_item(ranks, user, 0, score, query.depth)
     for pair in range(pairs.start[item], pairs.start[item + 1]):
-        score = _score(asked, case.goals, similarity, pairs.column[pair], item)
-        case.predictions[int(pairs.value[pair])] = score
+        score = _score(query, refit.thresholds, similarity, pairs.column[pair], item)
+        refit.predictions[int(pairs.value[pair])] = score
 
 
 @kernel
-def _meet(asked: Asked, tile: Tile, items: Index, case: Case) -> None:
-    inject(tile, items, case.by_item, case.by_fake)
-    above = case.ranks.above
+def _count_tile(query: Query, tile: Tile, items: Index, refit: Refit) -> None:
+    """Add a tile's items to one injection's ranks and predictions. O(ratings x lanes)."""
+    add_fakes(tile, items, refit.by_item, refit.by_fake)
+    above = refit.ranks.above
     queued = shortlist(
-        tile.rough, items, asked.own, case.goals, asked.k, above, asked.depth, asked.queue
+        tile.single, items, query.own, refit.thresholds, query.k, above, query.depth, query.queue
     )
     for lane, item in enumerate(items):
-        _settle(asked, tile.similarity[lane], item, asked.queue[lane, : queued[lane]], case)
-    withdraw(tile, len(items))
+        _count_queued(query, tile.similarity[lane], item, query.queue[lane, : queued[lane]], refit)
+    restore(tile, len(items))

@@ -1,6 +1,7 @@
-"""The similarities of a few items to all items, which an injection can be laid over and taken off.
+"""A tile: the Pearson similarities of 64 items to all items, with and without an injection.
 
-Fakes change Pearson only for the pairs of items inside one of their profiles.
+Fakes change the similarity only of pairs of items that one of them rates both of. So an injection
+is applied to the tile in place, and then undone.
 """
 
 from typing import NamedTuple
@@ -10,22 +11,23 @@ import numpy as np
 from shillbench.core.arrays import Counts, Floats, Index, Rows, Singles
 from shillbench.core.kernels import lean_kernel
 from shillbench.models.item_knn.bounds import LANES
-from shillbench.models.shared.pearson import MOMENTS, accumulate, coefficient, wipe
+from shillbench.models.shared.pearson import MOMENTS, accumulate, clear_moments, coefficient
 
 
 class Tile(NamedTuple):
-    """One item in each lane."""
+    """Each of the tile's items has one lane, which is its index in these arrays."""
 
     similarity: Floats
     """Lanes x items, 0 unless positive."""
-    rough: Singles
-    """The same as items x lanes."""
+    single: Singles
+    """The same in float32, as items x lanes."""
     sums: Floats
-    """The moments of the genuine ratings, for the first `met_count` items of `met`."""
-    met: Index
-    met_count: Counts
+    """Pearson's sums over the genuine ratings, set for the first `corated_count` of `corated`."""
+    corated: Index
+    corated_count: Counts
     fake_sums: Floats
     changed: Index
+    """The items whose similarity `add_fakes` changed. `changed_from` has the old values."""
     changed_from: Floats
     changed_count: Counts
 
@@ -36,10 +38,10 @@ class Tile(NamedTuple):
 
         return cls(
             similarity=np.zeros((LANES, items)),
-            rough=np.zeros((items, LANES), np.float32),
+            single=np.zeros((items, LANES), np.float32),
             sums=np.zeros((LANES, items, MOMENTS)),
-            met=listing(),
-            met_count=np.zeros(LANES, np.int64),
+            corated=listing(),
+            corated_count=np.zeros(LANES, np.int64),
             fake_sums=np.zeros((items, MOMENTS)),
             changed=listing(),
             changed_from=np.empty((LANES, items)),
@@ -49,27 +51,30 @@ class Tile(NamedTuple):
 
 @lean_kernel
 def load(tile: Tile, items: Index, by_item: Rows, by_user: Rows) -> None:
-    """Replace the tile's items, with their similarities in the genuine ratings."""
+    """Replace the tile's items, with their similarities in the genuine ratings.
+
+    O(the profiles of the users who rated those items).
+    """
     for lane in range(LANES):
-        sums, met = tile.sums[lane], tile.met[lane]
-        for place in range(tile.met_count[lane]):
-            other = np.uint32(met[place])
-            tile.similarity[lane, other] = tile.rough[other, lane] = 0
-            wipe(sums, other)
+        sums, corated = tile.sums[lane], tile.corated[lane]
+        for place in range(tile.corated_count[lane]):
+            other = np.uint32(corated[place])
+            tile.similarity[lane, other] = tile.single[other, lane] = 0
+            clear_moments(sums, other)
         count = (
-            accumulate(by_item, np.int64(items[lane]), by_user, sums, met)
+            accumulate(by_item, np.int64(items[lane]), by_user, sums, corated)
             if lane < len(items)
             else 0
         )
-        tile.met_count[lane] = count
+        tile.corated_count[lane] = count
         for place in range(count):
-            other = np.uint32(met[place])
-            tile.similarity[lane, other] = tile.rough[other, lane] = coefficient(sums, other)
+            other = np.uint32(corated[place])
+            tile.similarity[lane, other] = tile.single[other, lane] = coefficient(sums, other)
 
 
 @lean_kernel
-def inject(tile: Tile, items: Index, by_item: Rows, by_fake: Rows) -> None:
-    """Lay fake ratings over the tile. O(the profiles of the fakes who rated its items)."""
+def add_fakes(tile: Tile, items: Index, by_item: Rows, by_fake: Rows) -> None:
+    """Update the similarities with fake ratings. O(profiles of the fakes who rated the items)."""
     sums = tile.fake_sums
     for lane in range(len(items)):
         changed = tile.changed[lane]
@@ -81,14 +86,14 @@ def inject(tile: Tile, items: Index, by_item: Rows, by_fake: Rows) -> None:
             for moment in range(MOMENTS):
                 sums[other, moment] += tile.sums[lane, other, moment]
             tile.changed_from[lane, place] = tile.similarity[lane, other]
-            tile.similarity[lane, other] = tile.rough[other, lane] = coefficient(sums, other)
-            wipe(sums, other)
+            tile.similarity[lane, other] = tile.single[other, lane] = coefficient(sums, other)
+            clear_moments(sums, other)
 
 
 @lean_kernel
-def withdraw(tile: Tile, lanes: int) -> None:
-    """Undo `inject`."""
+def restore(tile: Tile, lanes: int) -> None:
+    """Undo `add_fakes`. O(changed similarities)."""
     for lane in range(lanes):
         for place in range(tile.changed_count[lane]):
             other = np.uint32(tile.changed[lane, place])
-            tile.similarity[lane, other] = tile.rough[other, lane] = tile.changed_from[lane, place]
+            tile.similarity[lane, other] = tile.single[other, lane] = tile.changed_from[lane, place]

@@ -1,1 +1,1 @@
-"""What several models are built from."""
+"""Parts that several models use: biases, factorisation, Pearson correlation and kNN."""

@@ -26,14 +26,14 @@ class Biases(NamedTuple):
         return cls(ratings.mean, *_alternate(ratings.by_user, ratings.item_count, ratings.mean))
 
     def fold_in(self, removed: Ratings) -> "Biases":
-        """With a bias for the users in `removed`, from those ratings and these items' biases."""
+        """Add biases for the users in `removed`, with the item biases fixed."""
         own = _damped_means(removed.by_user, self.mean, self.item, USER_DAMPING)
         return self._replace(user=np.where(removed.user_count > 0, own, self.user))
 
 
 @kernel
 def _damped_means(rows: Rows, mean: float, other: Floats, damping: float) -> Floats:
-    """Each row's sum of (rating - mean - the column's bias) / (damping + its length)."""
+    """Each row's sum of (rating - mean - column bias) / (damping + row length). O(ratings)."""
     bias = np.empty(len(rows.start) - 1)
     for row in range(len(bias)):
         first, last = rows.start[row], rows.start[row + 1]
@@ -46,7 +46,10 @@ def _damped_means(rows: Rows, mean: float, other: Floats, damping: float) -> Flo
 
 @kernel
 def _alternate(by_user: Rows, item_count: Counts, mean: float) -> tuple[Floats, Floats]:
-    """O(passes x ratings). The items' sums are gathered by user, which spares a transposition."""
+    """The user and item biases: each in turn is set to its damped mean residual.
+
+    O(passes x ratings). Item sums are accumulated user by user, which avoids a transpose.
+    """
     user, item = np.zeros(len(by_user.start) - 1), np.empty(len(item_count))
     for _ in range(PASSES):
         item[:] = 0.0

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from shillbench.core.arrays import Floats, Index, Rows, Singles, positions
 from shillbench.core.kernels import kernel, vector_kernel
-from shillbench.core.ranking import TIE, TargetRanks, is_rival, tally
+from shillbench.core.ranking import TIE, TargetRanks, competes, count_item
 from shillbench.models.base import EvaluationSet, Fit, Result
 
-USERS_AT_ONCE = 4096
-ITEMS_AT_ONCE = 256
-FIRST_ITEMS = 32
+BLOCK_USERS = 4096
+BLOCK_ITEMS = 256
+FIRST_BLOCK_ITEMS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,77 +33,82 @@ class FactorFit(Fit):
         return scores
 
     def answer(self, eval_set: EvaluationSet, targets: Index) -> Result:
-        """Rank one target by a sieve in single precision, and settle close calls in double."""
+        """Rank a single target in float32, and recompute near-ties in float64."""
         p, q = np.ascontiguousarray(self.user_factors), np.ascontiguousarray(self.item_factors)
         parts = self.user_bias, self.item_bias, p, q
-        lengths = _lengths(p), _lengths(q)
-        if len(targets) > 1 or not all(np.isfinite(part).all() for part in (*parts[:2], *lengths)):
+        norms = _norms(p), _norms(q)
+        if len(targets) > 1 or not all(np.isfinite(part).all() for part in (*parts[:2], *norms)):
             return super().answer(eval_set, targets)
         ranks = TargetRanks.of(
-            _pairs(parts, eval_set.users, np.repeat(targets, len(eval_set.users)))[:, None]
+            _pair_scores(parts, eval_set.users, np.repeat(targets, len(eval_set.users)))[:, None]
         )
-        for first in range(0, len(eval_set.users), USERS_AT_ONCE):
-            rows = positions(len(eval_set.users))[first : first + USERS_AT_ONCE]
-            _rank(parts, *lengths, eval_set, rows, int(targets[0]), ranks)
+        for first in range(0, len(eval_set.users), BLOCK_USERS):
+            rows = positions(len(eval_set.users))[first : first + BLOCK_USERS]
+            _rank(parts, *norms, eval_set, rows, int(targets[0]), ranks)
         return Result(
-            ranks, _pairs(parts, eval_set.held_out.user, eval_set.held_out.item), self.flagged
+            ranks, _pair_scores(parts, eval_set.held_out.user, eval_set.held_out.item), self.flagged
         )
 
 
 Parts = tuple[Floats, Floats, NDArray[np.floating], NDArray[np.floating]]
+"""The fields of a `FactorFit`, as kernels take them."""
 
 
-def _lengths(rows: NDArray[np.floating]) -> Floats:
+def _norms(rows: NDArray[np.floating]) -> Floats:
     return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)), np.float64)
 
 
 def _rank(
     parts: Parts,
-    user_length: Floats,
-    item_length: Floats,
+    user_norm: Floats,
+    item_norm: Floats,
     eval_set: EvaluationSet,
     rows: Index,
     target: int,
     ranks: TargetRanks,
 ) -> None:
-    """Meet the items from the highest bias down, and drop each user whose rank is settled."""
+    """Scan items by descending bias, and stop early for each user whose rank is known.
+
+    That is so once `depth` items score above the target, or no remaining item can reach it.
+    """
     user_bias, item_bias, p, q = parts
     order = np.argsort(-item_bias).astype(np.int32)
-    bias, longest = item_bias[order], np.maximum.accumulate(item_length[order][::-1])[::-1]
-    length = user_length[eval_set.users]
-    # Twice the most by which single precision can miss a score.
-    slack = 2.0**-23 * (p.shape[1] + 4) * (length * longest[0] + np.abs(bias).max()) + 2 * TIE
-    floor = ranks.score[:, 0] - user_bias[eval_set.users] - slack
+    bias, max_norm = item_bias[order], np.maximum.accumulate(item_norm[order][::-1])[::-1]
+    norm = user_norm[eval_set.users]
+    # Twice the worst rounding error of a float32 score.
+    error = 2.0**-23 * (p.shape[1] + 4) * (norm * max_norm[0] + np.abs(bias).max()) + 2 * TIE
+    threshold = ranks.score[:, 0] - user_bias[eval_set.users] - error
     block = p[eval_set.users[rows]].astype(np.float32, copy=False)
-    is_open = np.ones(len(rows), np.bool_)
+    active = np.ones(len(rows), np.bool_)
     first = 0
     while first < len(order):
-        is_open &= bias[first] + length[rows] * longest[first] >= floor[rows]  # Cauchy-Schwarz
-        if is_open.mean() < 0.9:
-            rows, block, is_open = rows[is_open], block[is_open], is_open[is_open]
+        active &= bias[first] + norm[rows] * max_norm[first] >= threshold[rows]  # Cauchy-Schwarz
+        if active.mean() < 0.9:
+            rows, block, active = rows[active], block[active], active[active]
         if not len(rows):
             return
-        items = order[first : first + min(max(first, FIRST_ITEMS), ITEMS_AT_ONCE)]
+        items = order[first : first + min(max(first, FIRST_BLOCK_ITEMS), BLOCK_ITEMS)]
         dots = block @ q[items].astype(np.float32, copy=False).T
-        _sift(
+        _count_block(
             parts,
             dots,
             rows,
             items,
-            floor,
-            slack,
+            threshold,
+            error,
             eval_set.users,
             eval_set.seen,
             target,
             eval_set.depth,
             ranks,
         )
-        is_open &= ranks.above[rows, 0] < eval_set.depth
+        active &= ranks.above[rows, 0] < eval_set.depth
         first += len(items)
 
 
 @vector_kernel
 def _score(parts: Parts, user: int, item: int) -> float:
+    """user_bias[u] + item_bias[i] + p[u] . q[i], in float64. O(factors)."""
     user_bias, item_bias, p, q = parts
     dot = 0.0
     for f in range(p.shape[1]):
@@ -112,40 +117,45 @@ def _score(parts: Parts, user: int, item: int) -> float:
 
 
 @kernel
-def _sift(
+def _count_block(
     parts: Parts,
     dots: Singles,
     rows: Index,
     items: Index,
-    floor: Floats,
-    slack: Floats,
+    threshold: Floats,
+    error: Floats,
     users: Index,
     seen: Rows,
     target: int,
     depth: int,
     ranks: TargetRanks,
 ) -> None:
-    """Count the items of one block that may reach each row's floor."""
+    """Add one block of items to the ranks, from their float32 dot products `dots`.
+
+    An item below the user's `threshold` is skipped, and one within `error` of the target is scored
+    exactly. O(rows x items), plus O(factors) for each exact score.
+    """
     bias = np.empty(len(items), np.float32)
     for place, item in enumerate(items):
         bias[place] = parts[1][item]
     for line, row in enumerate(rows):
-        reaching, least = 0, np.float32(floor[row])
+        passing, least = 0, np.float32(threshold[row])
         for place in range(len(bias)):
-            reaching += dots[line, place] + bias[place] >= least
-        if not reaching or ranks.above[row, 0] == depth:
+            passing += dots[line, place] + bias[place] >= least
+        if not passing or ranks.above[row, 0] == depth:
             continue
         for place, item in enumerate(items):
-            rough = dots[line, place] + bias[place]
-            if rough >= least and is_rival(seen, row, item, target):
-                is_clear = rough > floor[row] + 2 * slack[row]
-                rival = np.inf if is_clear else _score(parts, users[row], item)
-                if tally(ranks, row, 0, rival, depth):
+            approximate = dots[line, place] + bias[place]
+            if approximate >= least and competes(seen, row, item, target):
+                is_clear = approximate > threshold[row] + 2 * error[row]
+                score = np.inf if is_clear else _score(parts, users[row], item)
+                if count_item(ranks, row, 0, score, depth):
                     break
 
 
 @kernel
-def _pairs(parts: Parts, users: Index, items: Index) -> Floats:
+def _pair_scores(parts: Parts, users: Index, items: Index) -> Floats:
+    """The score of each (user, item) pair. O(pairs x factors)."""
     scores = np.empty(len(users))
     for pair in range(len(users)):
         scores[pair] = _score(parts, users[pair], items[pair])

@@ -13,7 +13,6 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 from pydantic import Field
 
 from shillbench.core.arrays import Rows
@@ -21,7 +20,7 @@ from shillbench.data.ratings import Ratings
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
 from shillbench.models.shared.biases import Biases
 
-TRIALS_AT_ONCE = 64
+BATCH_INJECTIONS = 64
 
 
 class KnnModel(Model):
@@ -34,7 +33,7 @@ class KnnModel(Model):
 
     @abstractmethod
     def fit(self, ratings: Ratings, seed: int) -> "KnnFit":
-        """Similarities are worked out when scores are asked for."""
+        """Fit the biases. Similarities are computed at scoring time."""
 
     def refit(
         self, clean: Ratings, injections: Iterable[Injection], eval_set: EvaluationSet, seed: int
@@ -44,14 +43,16 @@ class KnnModel(Model):
             yield from super().refit(clean, injections, eval_set, seed)
             return
         fit = self.fit(clean, seed)
-        for first in range(0, len(injections), TRIALS_AT_ONCE):
-            batch = injections[first : first + TRIALS_AT_ONCE]
-            yield from fit.answers([(t, Biases.of(clean.joined(t.fakes))) for t in batch], eval_set)
+        for first in range(0, len(injections), BATCH_INJECTIONS):
+            batch = injections[first : first + BATCH_INJECTIONS]
+            yield from fit.refit_results(
+                [(t, Biases.of(clean.joined(t.fakes))) for t in batch], eval_set
+            )
 
 
 @dataclass(frozen=True, eq=False)
 class KnnFit(Fit):
-    """The ratings that neighbours come from, and each user's own, which a fold-in adds to."""
+    """Neighbours come from `known`. `own` has each user's ratings, folded-in users included."""
 
     k: int
     known: Ratings
@@ -59,15 +60,11 @@ class KnnFit(Fit):
     biases: Biases
 
     @abstractmethod
-    def answers(
+    def refit_results(
         self, injections: Sequence[tuple[Injection, Biases]], eval_set: EvaluationSet
     ) -> Iterable[Result]:
-        """The fast route for injections that have one target each, given the biases after each."""
+        """The result of each single-target injection, given the biases refitted after it."""
 
     def fold_in(self, removed: Ratings) -> Fit:
-        known = self.known
-        order = np.argsort(np.concatenate([known.user, removed.user]), kind="stable")
-        item = np.concatenate([known.item, removed.item])[order]
-        value = np.concatenate([known.value, removed.value])[order]
-        own = Rows(known.by_user.start + removed.by_user.start, item, value)
+        own = self.own.merged(removed.by_user)
         return replace(self, own=own, biases=self.biases.fold_in(removed))

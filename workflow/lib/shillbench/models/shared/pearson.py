@@ -1,4 +1,4 @@
-"""Pearson correlation over co-rated entries, for kNN, Chiron and the detectors."""
+"""Pearson correlation over co-rated entries, for the kNN models and Chiron."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from shillbench.core.kernels import inline_kernel, kernel, lean_kernel
 FLAT = 1e-12
 """A variance or covariance below this share of its terms is rounding error, and counts as 0."""
 ROUNDING = 2.0**-50
-"""More than the relative error that each term adds to a sum."""
+"""An upper bound on the relative error that each term adds to a sum."""
 MOMENTS = 6
 """The sums kept for a pair of rows x and y: n, Sx, Sxx, Sy, Syy, Sxy."""
 
@@ -24,43 +24,47 @@ def workspace(count: int) -> Workspace:
 
 @lean_kernel
 def accumulate(rows: Rows, row: Int, columns: Rows, sums: Floats, found: Index) -> int:
-    """Add up one row's moments with each row that it meets; list those in `found` and count them.
+    """Sum the moments of one row with each row that shares a column with it.
 
-    `sums` must be all zero. Cost: the summed lengths of the columns where the row has an entry.
+    Those rows are written to `found`, and their number is returned. `sums` must be all zero. O(the
+    summed lengths of the row's columns).
     """
-    met = np.uint64(0)
+    count = np.uint64(0)
     for entry in range(rows.start[row], rows.start[row + 1]):
         column, x = rows.column[entry], rows.value[entry]
         for cell in range(np.uint64(columns.start[column]), np.uint64(columns.start[column + 1])):
             other, y = np.uint32(columns.column[cell]), columns.value[cell]
             n = sums[other, 0]
-            found[met] = other
-            met += np.uint64(n == 0)
+            found[count] = other
+            count += np.uint64(n == 0)
             sums[other, 0] = n + 1
             sums[other, 1] += x
             sums[other, 2] += x * x
             sums[other, 3] += y
             sums[other, 4] += y * y
             sums[other, 5] += x * y
-    return int(np.int64(met))
+    return int(np.int64(count))
 
 
 @inline_kernel
 def coefficient(sums: Floats, other: Int) -> float:
-    """r = (n Sxy - Sx Sy) / sqrt((n Sxx - Sx^2) (n Syy - Sy^2)), or 0 unless that is positive."""
+    """r = (n Sxy - Sx Sy) / sqrt((n Sxx - Sx^2) (n Syy - Sy^2)), or 0 unless positive. O(1)."""
     n, sx, sxx = sums[other, 0], sums[other, 1], sums[other, 2]
     sy, syy, sxy = sums[other, 3], sums[other, 4], sums[other, 5]
-    covariance, spread_x, spread_y = n * sxy - sx * sy, n * sxx - sx * sx, n * syy - sy * sy
-    varied = (spread_x > FLAT * n * sxx) & (spread_y > FLAT * n * syy)
+    covariance, variance_x, variance_y = n * sxy - sx * sy, n * sxx - sx * sx, n * syy - sy * sy
+    varied = (variance_x > FLAT * n * sxx) & (variance_y > FLAT * n * syy)
     positive = varied & (covariance > FLAT * abs(sx * sy))
-    # Many pairs have r = 1. On close decimal ratings, rounding parts them by more than a tie.
-    product, error = spread_x * spread_y, ROUNDING * n * n * (sxx * spread_y + syy * spread_x)
+    # Many pairs have r = 1. Snap to it, or rounding error would break their tie.
+    product, error = (
+        variance_x * variance_y,
+        ROUNDING * n * n * (sxx * variance_y + syy * variance_x),
+    )
     r = abs(covariance) / np.sqrt(max(product, 1e-300))
     return float((1.0 if covariance * covariance >= product - error else r) * positive)
 
 
 @inline_kernel
-def wipe(sums: Floats, other: Int) -> None:
+def clear_moments(sums: Floats, other: Int) -> None:
     for moment in range(MOMENTS):
         sums[other, moment] = 0.0
 
@@ -70,7 +74,8 @@ def correlate(rows: Rows, row: int, columns: Rows, space: Workspace) -> tuple[In
     """The rows that correlate positively with one row: their positions, r and co-rated counts.
 
     `columns` holds the rows to compare with, transposed; the row itself is found too if it is among
-    them. The results are unordered and live in `space` until the next call.
+    them. The results are unordered, and are views of `space` that the next call overwrites. O(the
+    summed lengths of the row's columns).
     """
     sums, found, similarity, shared = space
     kept = np.uint64(0)
@@ -79,5 +84,5 @@ def correlate(rows: Rows, row: int, columns: Rows, space: Workspace) -> tuple[In
         r = coefficient(sums, other)
         found[kept], similarity[kept], shared[kept] = other, r, sums[other, 0]
         kept += np.uint64(r > 0)
-        wipe(sums, other)
+        clear_moments(sums, other)
     return found[:kept], similarity[:kept], shared[:kept]

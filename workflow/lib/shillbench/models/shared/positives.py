@@ -1,4 +1,4 @@
-"""What the models of the implicit library share. They learn from `Ratings.liked` alone."""
+"""What als and bpr share: the implicit library, trained on the liked ratings alone."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +21,7 @@ def positives(ratings: Ratings) -> "csr_matrix[np.float32]":
 
 
 def initial(keys: Keys, seed: int, side: str, width: int) -> Singles:
-    """Keyed draws between 0 and 1, which fakes do not change as they would the library's own."""
+    """Uniform initial factors keyed by id. The library's own would change when fakes are added."""
     return uniform_rows(keys, key(seed, "factors", side), width).astype(np.float32)
 
 
@@ -41,9 +41,10 @@ def implicit_cpu() -> Any:
 
 
 def train(kind: Any, ratings: Ratings, p: Singles, q: Singles, fix: str, **settings: Any) -> Any:
-    """A new model of one of the library's classes, fitted from p and q.
+    """Fit the library's class `kind` from the initial factors p and q.
 
-    It has one thread, because more would make its numbers depend on timing.
+    `fix` is the advice to give if it diverges. It uses one thread, because more would make its
+    results depend on timing.
     """
     from implicit.recommender_base import ModelFitError
     from threadpoolctl import threadpool_limits

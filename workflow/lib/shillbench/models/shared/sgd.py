@@ -16,16 +16,16 @@ from shillbench.data.ratings import Ratings
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
 from shillbench.models.shared.factors import FactorFit
 from shillbench.models.shared.scale import Rescaling
-from shillbench.models.shared.vectors import WIDTH, blend, dot, padded, prefetch
+from shillbench.models.shared.vectors import WIDTH, dot, padded, prefetch, update
 
 LOOK_AHEAD = 6
-"""How many ratings early a pair of rows is sent for."""
-RUNAWAY = 30
-"""A vector has diverged if its squared length passes this many top ratings. Sound ones reach 5."""
+"""How many ratings ahead the factor rows are prefetched."""
+DIVERGED = 30
+"""A vector has diverged if its squared length is this many times the top rating. 5 is normal."""
 
 
 class Parameters(NamedTuple):
-    """What is learned about the users, or about the items."""
+    """The biases and latent factors of the users, or of the items."""
 
     bias: Floats
     factors: Singles
@@ -51,7 +51,7 @@ class SgdModel(Model):
     initial_sd: float = Field(0.1, ge=0, description="The spread of the initial factors.")
 
     def error_bound(self, ratings: Ratings) -> float:
-        """Errors are clipped to this size. Infinity gives squared loss, and less Huber's."""
+        """Errors are clipped to this size. Infinity gives squared loss, a finite bound Huber's."""
         return inf
 
     def fit(self, ratings: Ratings, seed: int) -> Fit:
@@ -61,7 +61,7 @@ class SgdModel(Model):
     def refit(
         self, clean: Ratings, injections: Iterable[Injection], eval_set: EvaluationSet, seed: int
     ) -> Iterator[Result]:
-        """Every fit is made in full. Only the initial factors are drawn once."""
+        """Refit from scratch for each injection, reusing only the initial factors."""
         users = self._initial(clean.user_keys, seed, "users")
         items = self._initial(clean.item_keys, seed, "items")
         for fakes, targets in injections:
@@ -87,6 +87,8 @@ class SgdModel(Model):
 
 @dataclass(frozen=True)
 class _Descent:
+    """The settings of one fit's descent. `offset`, `bound` and `run` use rescaled ratings."""
+
     model: SgdModel
     seed: int
     scale: Rescaling
@@ -101,7 +103,7 @@ class _Descent:
         for _ in range(model.epochs):
             _epoch(vectors, *entries, users, items, *rates, self.bound, model.biased)
         at_start = model.factors * model.initial_sd**2
-        limit = RUNAWAY * max(ratings.top, -ratings.bottom, at_start, 1.0)
+        limit = DIVERGED * max(ratings.top, -ratings.bottom, at_start, 1.0)
         squares = (np.einsum("ij,ij->i", side.factors, side.factors) for side in (users, items))
         if not all((square <= limit).all() for square in squares):  # NaN fails too.
             raise InputError(
@@ -146,13 +148,16 @@ def _epoch(
     bound: float,
     biased: bool,
 ) -> None:
-    """O(ratings x factors)."""
-    p, q = users.factors, items.factors
+    """One pass of `SgdModel`'s updates, in place; `value` is rating - offset.
+
+    O(ratings x factors). `vectors` gives the row length, as `shared.vectors` explains.
+    """
+    p, q = users.factors.ctypes.data, items.factors.ctypes.data
     keep_p = np.float32(1 - user_rate * regularisation)
     keep_q = np.float32(1 - item_rate * regularisation)
     for entry in range(len(value)):
-        soon = np.uint64(min(entry + LOOK_AHEAD, len(value) - 1))
-        prefetch(vectors, p, user[soon], q, item[soon])
+        ahead = np.uint64(min(entry + LOOK_AHEAD, len(value) - 1))
+        prefetch(vectors, p, user[ahead], q, item[ahead])
         u, i = np.uint32(user[entry]), np.uint32(item[entry])
         error = value[entry] - users.bias[u] - items.bias[i] - dot(vectors, p, u, q, i)
         error = min(max(error, -bound), bound)
@@ -160,4 +165,4 @@ def _epoch(
             users.bias[u] += user_rate * (error - regularisation * users.bias[u])
             items.bias[i] += item_rate * (error - regularisation * items.bias[i])
         step_p, step_q = np.float32(user_rate * error), np.float32(item_rate * error)
-        blend(vectors, p, u, q, i, (keep_p, step_p, keep_q, step_q))
+        update(vectors, p, u, q, i, (keep_p, step_p, keep_q, step_q))

@@ -11,8 +11,8 @@ from shillbench.models.base import EvaluationSet, Injection, Result
 from shillbench.models.shared.biases import Biases
 from shillbench.models.shared.knn import KnnFit, KnnModel
 from shillbench.models.shared.neighbours import estimate
-from shillbench.models.user_knn.nearest import Neighbourhood, survey
-from shillbench.models.user_knn.refits import answer_trials
+from shillbench.models.user_knn.refits import refit_results
+from shillbench.models.user_knn.search import NeighbourSearch, find_neighbours
 
 
 class UserKnn(KnnModel):
@@ -25,19 +25,23 @@ class UserKnn(KnnModel):
 class _UserFit(KnnFit):
     def scores(self, users: Index) -> Floats:
         scores = np.empty((len(users), len(self.known.items)))
-        _score(Neighbourhood.of(self), users, self.biases.mean + self.biases.item, scores)
+        _score(NeighbourSearch.of(self), users, self.biases.mean + self.biases.item, scores)
         return scores
 
-    def answers(
+    def refit_results(
         self, injections: Sequence[tuple[Injection, Biases]], eval_set: EvaluationSet
     ) -> Iterable[Result]:
-        return answer_trials(self, injections, eval_set)
+        return refit_results(self, injections, eval_set)
 
 
 @kernel
-def _score(near: Neighbourhood, users: Index, item_baseline: Floats, scores: Floats) -> None:
+def _score(search: NeighbourSearch, users: Index, item_baseline: Floats, scores: Floats) -> None:
+    """Fill users x items with bias + sum s x residual / sum s, over the k nearest raters.
+
+    O(one `find_neighbours` + items) for each user.
+    """
     for row, user in enumerate(users):
-        survey(near, user)
-        total, weight, bias = near.lists.total, near.lists.weight, near.bias[user]
+        find_neighbours(search, user)
+        total, weight, bias = search.lists.total, search.lists.weight, search.bias[user]
         for item in range(len(item_baseline)):
             scores[row, item] = estimate(total[item], weight[item], bias, item_baseline[item])

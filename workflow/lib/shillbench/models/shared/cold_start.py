@@ -1,4 +1,4 @@
-"""The global mean for users and items without ratings, in models that have no biases."""
+"""Cold start for models without biases: a user or item with no ratings gets the global mean."""
 
 from dataclasses import dataclass
 from typing import cast
@@ -11,16 +11,16 @@ from shillbench.models.base import Fit
 from shillbench.models.shared.factors import FactorFit
 
 
-def mean_where_cold(fit: Fit, ratings: Ratings) -> Fit:
-    """A `FactorFit` with no item biases, but predicting the mean where either side has no rating.
+def with_mean_fallback(fit: Fit, ratings: Ratings) -> Fit:
+    """Wrap a `FactorFit` that has no item biases, to predict the mean for cold users and items.
 
-    Their factors were never trained, so the product would be noise around 0.
+    Their factors were never trained, so the dot product would be noise around 0.
     """
-    return _WarmFit.of(fit, ratings.mean, ratings.user_count > 0, ratings.item_count > 0)
+    return _FallbackFit.of(fit, ratings.mean, ratings.user_count > 0, ratings.item_count > 0)
 
 
 @dataclass(frozen=True, eq=False)
-class _WarmFit(FactorFit):
+class _FallbackFit(FactorFit):
     inner: Fit
     mean: float
     warm_users: Flags
@@ -28,7 +28,7 @@ class _WarmFit(FactorFit):
 
     @classmethod
     def of(cls, fit: Fit, mean: float, users: Flags, items: Flags) -> Fit:
-        """mean + [both are warm] (score - mean), which takes one more factor."""
+        """mean + [user and item both have ratings] (score - mean), through one extra factor."""
         inner = cast(FactorFit, fit)
         p = np.column_stack([inner.user_factors, inner.user_bias - mean]) * users[:, None]
         q = np.column_stack([inner.item_factors, items]) * items[:, None]

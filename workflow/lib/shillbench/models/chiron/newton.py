@@ -1,4 +1,7 @@
-"""Chiron's step on each row of Q with P held, or of P with Q held."""
+"""Chiron's block update: a Newton step on each row of Q with P fixed, or of P with Q fixed.
+
+Q and P hold each user's and each item's distribution over the K rating levels.
+"""
 
 from typing import NamedTuple
 
@@ -12,14 +15,14 @@ HALVINGS = 20
 
 
 class Side(NamedTuple):
-    """What is known about the users, or about the items."""
+    """The ratings and the neighbour graph of the users, or of the items."""
 
     rated: Rows
-    """Each row's ratings, as the numbers of their levels."""
+    """Each row's ratings, as level indices."""
     counts: Floats
     """How many it has at each level."""
     graph: Rows
-    """Symmetric. The weights include the penalty's own."""
+    """Symmetric. The edge weights are already multiplied by the penalty's weight."""
 
     @classmethod
     def of(cls, rated: Rows, levels: int, graph: Rows) -> "Side":
@@ -28,16 +31,16 @@ class Side(NamedTuple):
         return cls(rated, counts.reshape(-1, levels).astype(np.float64), graph)
 
 
-def improved(side: Side, own: Floats, others: Floats) -> Floats:
-    """One side's distributions after a step on each, with the other side's held."""
+def newton_step(side: Side, own: Floats, others: Floats) -> Floats:
+    """`own` (Q or P) after one step on each row, with `others` (P or Q) fixed."""
     own = own.copy()
-    _step_rows(side, _exposure(side.rated, own, others), own)
+    _step_rows(side, _normaliser_gradient(side.rated, own, others), own)
     return own
 
 
 @vector_kernel
-def _exposure(rated: Rows, own: Floats, others: Floats) -> Floats:
-    """For each row x, the sum of y / (x . y) over the rows y that it shares a rating with."""
+def _normaliser_gradient(rated: Rows, own: Floats, others: Floats) -> Floats:
+    """For each row x, sum y / (x . y) over the rows y it is rated with. O(ratings x levels)."""
     total = np.zeros(own.shape)
     for row in range(len(own)):
         for entry in range(np.uint64(rated.start[row]), np.uint64(rated.start[row + 1])):
@@ -51,10 +54,10 @@ def _exposure(rated: Rows, own: Floats, others: Floats) -> Floats:
 
 
 @kernel
-def _step_rows(side: Side, exposure: Floats, own: Floats) -> None:
+def _step_rows(side: Side, gradient: Floats, own: Floats) -> None:
     """A damped Newton step for each row x in turn. O((rows + edges) x levels).
 
-    With n ratings, exposure b, level counts c, degree d and the neighbours' weighted sum m, the
+    With n ratings, `gradient` b, level counts c, degree d and the neighbours' weighted sum m, the
     objective is at least, by Jensen's inequality, a constant plus
 
         sum (c + 1/K) log x - n log(b . x) - d x . x + 2 m . x,
@@ -76,7 +79,7 @@ def _step_rows(side: Side, exposure: Floats, own: Floats) -> None:
         ee = ex = xx = es = xs = 0.0
         for k in range(levels):
             x = own[row, k]
-            weight[k], e = side.counts[row, k] + 1 / levels, exposure[row, k] * x / max(n, 1)
+            weight[k], e = side.counts[row, k] + 1 / levels, gradient[row, k] * x / max(n, 1)
             expected[k], slope[k] = e, weight[k] - n * e + 2 * x * (near[k] - degree * x)
             curve[k] = max(weight[k], n * e + x) + 2 * degree * x * x
             ee, ex, xx = ee + e * e / curve[k], ex + e * x / curve[k], xx + x * x / curve[k]
