@@ -92,12 +92,12 @@ def test_refits_equal_plain_fits(model, genuine_too):
     short = (caught.user > 2) & (caught.item == caught.item[caught.user == 5].max())
     partly = replace(caught, **{k: getattr(caught, k)[~short] for k in ("user", "item", "value")})
     injections = [Injection(fakes, np.array([3], np.int32)) for fakes in (caught, missed, partly)]
-    answers = list(defended.refit(clean, injections, eval_set, 0))
-    assert 0 < answers[2].flagged[len(users) :].sum() < 6
-    for (fakes, targets), answer in zip(injections, answers, strict=True):
+    results = list(defended.refit(clean, injections, eval_set, 0))
+    assert 0 < results[2].flagged[len(users) :].sum() < 6
+    for (fakes, targets), result in zip(injections, results, strict=True):
         plain = Fit.answer(defended.fit(clean.joined(fakes), 0), eval_set, targets)
-        assert answer.flagged[: len(users)].any() == genuine_too
-        assert np.array_equal(answer.flagged, plain.flagged)
-        assert answer.predictions == pytest.approx(plain.predictions)
-        assert answer.ranks.score == pytest.approx(plain.ranks.score)
-        assert answer.ranks.hits(5) == pytest.approx(plain.ranks.hits(5))
+        assert result.flagged[: len(users)].any() == genuine_too
+        assert np.array_equal(result.flagged, plain.flagged)
+        assert result.predictions == pytest.approx(plain.predictions)
+        assert result.ranks.score == pytest.approx(plain.ranks.score)
+        assert result.ranks.hits(5) == pytest.approx(plain.ranks.hits(5))

@@ -121,11 +121,11 @@ def test_degenerate_data_flags_nobody_in_error(name, users, items, levels):
     assert np.isneginf(detector.screen(ratings.where(ratings.value > 9), features)).all()
 
 
-@pytest.mark.parametrize("answer", [np.zeros(2), np.nan])
-def test_a_malformed_answer_is_refused(answer):
+@pytest.mark.parametrize("scores", [np.zeros(2), np.nan])
+def test_malformed_scores_are_refused(scores):
     class Broken(Detector):
         def suspicion(self, ratings, features):
-            return answer if np.ndim(answer) else np.full(len(ratings.users), answer)
+            return scores if np.ndim(scores) else np.full(len(ratings.users), scores)
 
     with pytest.raises(InputError, match=r"Broken\.suspicion must return one finite number"):
         Broken(threshold=0).screen(random_ratings(0))

@@ -13,8 +13,8 @@ from shillbench.data.ratings import Profiles, Ratings
 from shillbench.data.settings import RatingsSource, Targets
 from shillbench.data.split import split
 from shillbench.defences.guard import Guard, clusters
-from shillbench.defences.guard.findings import findings
 from shillbench.defences.guard.rings import evidence, votes
+from shillbench.defences.guard.suspects import suspects
 from tests.samples import movielens, real
 
 ATTACKS = built_in(Attack)
@@ -83,10 +83,12 @@ def test_one_ring_does_not_hide_another(demo, other, target):
 
 
 def test_one_very_odd_voter_does_not_hide_a_ring():
-    traits = np.vstack([np.full(8, -3.0), np.random.default_rng(0).normal(1.5, 0.4, (20, 8))])
-    crowd = clusters.Crowd(traits, np.array([-120.0] + [-10.0] * 20), np.full(21, 1 / 21))
+    attributes = np.vstack([np.full(8, -3.0), np.random.default_rng(0).normal(1.5, 0.4, (20, 8))])
+    background = clusters.Background(
+        attributes, np.array([-120.0] + [-10.0] * 20), np.full(21, 1 / 21)
+    )
     found = clusters.Clusters(np.empty((1, 8)), np.empty((1, 8)), np.empty(1))
-    clusters.fit(crowd, Rows(np.array([0, 21]), positions(21), np.ones(21)), found)
+    clusters.fit(background, Rows(np.array([0, 21]), positions(21), np.ones(21)), found)
     assert found.size == pytest.approx([20], abs=0.5)
 
 
@@ -97,10 +99,10 @@ def test_it_needs_no_rating_column(demo):
     assert fake.all() and genuine.mean() <= 0.02
 
 
-def test_findings_name_every_target_but_not_the_blockbuster(demo):
+def test_suspects_name_every_target_but_not_the_blockbuster(demo):
     dataset = replace(demo, together=True)
     attacked = demo.train.joined(forge(dataset, ATTACKS["bandwagon"](), 0.1)[0][0])
-    found = list(findings(attacked, Guard().threshold))
+    found = list(suspects(attacked, Guard().threshold))
     targets = demo.train.items[demo.targets["push"]]
     named = {row.item for row in found if not row.user}
     assert named >= set(targets) and demo.train.items[demo.train.item_count.argmax()] not in named

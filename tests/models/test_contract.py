@@ -51,10 +51,10 @@ class Table(Fit):
         return scores + len(users) if self.fault == "batch" else scores
 
     def answer(self, eval_set, targets):
-        answer = super().answer(eval_set, targets)
+        result = super().answer(eval_set, targets)
         if self.fault == "answer":
-            answer.ranks.above[:] += 1
-        return answer
+            result.ranks.above[:] += 1
+        return result
 
     def fold_in(self, removed):
         if self.fault == "fold_in":

@@ -1,4 +1,4 @@
-"""The bounds of the fast routes, on data that is built to strain them."""
+"""The optimised `answer` and `refit` against full scoring, on data that strains their bounds."""
 
 from dataclasses import replace
 
@@ -26,9 +26,11 @@ def test_fast_route_equals_plain_route(kind, seed):
         model = Mf(factors=7, epochs=5, initial_sd=rng.choice([0, 1e-7, 0.1]))
     else:
         model = kind(k=rng.choice([1, 3, 10, 40]))
-    asked, is_held = positions(users)[rng.random(users) < 0.8], rng.random(len(ratings)) < 0.2
-    train, test = ratings.where(~is_held), ratings.where(is_held & np.isin(ratings.user, asked))
-    eval_set = EvaluationSet(asked, train.by_user.take(asked), int(rng.choice([1, 10, 60])), test)
+    evaluated, is_held = positions(users)[rng.random(users) < 0.8], rng.random(len(ratings)) < 0.2
+    train, test = ratings.where(~is_held), ratings.where(is_held & np.isin(ratings.user, evaluated))
+    eval_set = EvaluationSet(
+        evaluated, train.by_user.take(evaluated), int(rng.choice([1, 10, 60])), test
+    )
     injections = []
     for target in rng.choice(items, 4).astype(np.int32):
         fakes = random_fakes(target, train, target, rng.integers(0, 50), rng.integers(1, 30))

@@ -1,4 +1,4 @@
-"""What an attack is. A plug-in writes `Attack.forge`, or only `FillerAttack.rate_fillers`."""
+"""The attack interface. A plug-in writes `Attack.forge`, or only `FillerAttack.rate_fillers`."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,7 @@ from shillbench.data.ratings import Profiles, Ratings
 
 @dataclass(frozen=True, eq=False)
 class Brief:
-    """What the attacker knows and may spend on one injection."""
+    """The attacker's knowledge and budget for one injection: one set of fake profiles."""
 
     known: Ratings
     """The training ratings that the attacker sees."""
@@ -29,9 +29,9 @@ class Brief:
     fillers: Counts
     """For each fake user, how many items it may rate beside the targets."""
     pool: Index
-    """The items to take fillers from, ascending. When classic, all but the targets."""
+    """The items to take fillers from, ascending. Without a graph, all but the targets."""
     relatedness: Floats | None
-    """Each item's relatedness to the targets in the graph. None for a classic attack."""
+    """Each item's relatedness to the targets in the knowledge graph. None without a graph."""
     seed: int
     """The attacker's own seed, which is not the one that models are fitted with."""
 
@@ -41,14 +41,17 @@ class Brief:
         return len(self.fillers)
 
     def stream(self, *what: str | int) -> np.random.Generator:
-        """The random stream of one thing to draw, such as "fillers", for these targets.
+        """A generator keyed by the seed, the targets and a name, such as "fillers".
 
-        Draw for the fake users in their order, and a smaller attack is a prefix of a larger one.
+        Draw for the fake users in order, so that a smaller attack is a prefix of a larger one.
         """
         return stream(self.seed, sorted_ids(self.known, self.targets), *what)
 
     def best(self, merit: ArrayLike, among: Index | None = None) -> Index:
-        """Items by falling merit, never a target. A draw breaks ties, the same for any target."""
+        """The items in `among` (by default all but the targets), by descending score.
+
+        `merit` has a score for every item. Ties are broken at random, alike for every target.
+        """
         if among is None:
             among = np.delete(positions(len(self.known.items)), self.targets)
         return ranked(among, merit, mix(self.known.item_keys, key(self.seed, "ties")))
@@ -60,7 +63,7 @@ def sorted_ids(ratings: Ratings, items: Index) -> str:
 
 
 class Attack(Settings):
-    """An attack's settings, and how it forges profiles."""
+    """An attack's settings, and how it generates fake profiles."""
 
     pool: ClassVar[Pool | None] = "similar"
     """Where its fillers come from when it is given a graph. None if it has no semantic variant."""
@@ -93,7 +96,7 @@ class Attack(Settings):
         """The ratings of `brief.count` fake users, on the dataset's levels."""
 
     def forge_each(self, briefs: Iterable[Brief]) -> Iterator[Profiles]:
-        """The profiles of each injection. Briefs share `known`, so work on it can be done once."""
+        """The profiles of each injection. All briefs have the same `known`, to share work on."""
         return map(self.forge, briefs)
 
     def pool_is_short(self, brief: Brief) -> bool:
@@ -101,7 +104,7 @@ class Attack(Settings):
         return False
 
     def target_rating(self, known: Ratings) -> float:
-        """The end of the scale that serves the intent."""
+        """The top of the scale for a push, and the bottom for a nuke."""
         return known.top if self.intent == "push" else dislike(known)
 
     def profiles(
@@ -132,5 +135,5 @@ class Attack(Settings):
 
 
 def dislike(known: Ratings) -> float:
-    """The bottom of the scale. Where any entry means use, dislike is to leave none: NaN."""
+    """The bottom of the scale, or NaN (no entry) on implicit feedback, which has no dislike."""
     return known.bottom if known.bottom < known.top else np.nan

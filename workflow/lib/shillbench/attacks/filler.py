@@ -41,10 +41,10 @@ class FillerAttack(Attack):
         drawn = [self.draw(*each, rng) for each in zip(pools, counts.tolist(), strict=True)]
         fillers = np.concatenate(drawn)
         values = self.rate_fillers(fillers, brief.known, brief.stream("ratings"))
-        chooser, place = np.nonzero(np.arange(taken.max()) < taken[:, None])
+        user, place = np.nonzero(np.arange(taken.max()) < taken[:, None])
         return self.profiles(
             brief,
-            np.concatenate([np.repeat(positions(brief.count), counts), chooser]),
+            np.concatenate([np.repeat(positions(brief.count), counts), user]),
             np.concatenate([fillers, selected[place]]),
             np.concatenate([np.broadcast_to(values, len(fillers)), np.full(len(place), rating)]),
         )

@@ -36,7 +36,7 @@ class Imported(Attack):
     def forge_each(self, briefs: Iterable[Brief]) -> Iterator[Profiles]:
         table = None
         for brief in briefs:
-            table = table or _Table.read(self.file, brief.known)
+            table = table or _ProfileFile.read(self.file, brief.known)
             fakes = table.profiles(brief)
             self._require_intent(fakes, brief)
             yield fakes
@@ -44,17 +44,21 @@ class Imported(Attack):
     def _require_intent(self, fakes: Profiles, brief: Brief) -> None:
         """The file does not say its intent, and a nuke would be reported as a push that failed."""
         middle = (brief.known.bottom + brief.known.top) / 2
-        aims = fakes.value[np.isin(fakes.item, brief.targets)]
+        of_targets = fakes.value[np.isin(fakes.item, brief.targets)]
         other, against = (
-            ("nuke", aims < middle) if self.intent == "push" else ("push", aims > middle)
+            ("nuke", of_targets < middle)
+            if self.intent == "push"
+            else ("push", of_targets > middle)
         )
-        if len(aims) and against.all():
+        if len(of_targets) and against.all():
             raise InputError(
                 f"{self.file}: its profiles {other} their target. Set `intent: {other}`."
             )
 
 
-class _Table(NamedTuple):
+class _ProfileFile(NamedTuple):
+    """The rows of a file of profiles, with positions in place of ids."""
+
     file: str
     targets: list[str]
     target: Index
@@ -65,7 +69,7 @@ class _Table(NamedTuple):
     rating: Floats
 
     @classmethod
-    def read(cls, file: str, known: Ratings) -> "_Table":
+    def read(cls, file: str, known: Ratings) -> "_ProfileFile":
         (targets, target), (users, user), (items, item), rating = _columns(file)
         place = np.argsort(sorted(range(len(users)), key=lambda code: _natural(users[code])))
         position = known.item_positions(items)
@@ -80,7 +84,7 @@ class _Table(NamedTuple):
 
     def profiles(self, brief: Brief) -> Profiles:
         ids = brief.known.items[brief.targets].tolist()
-        # Profiles that carry all the targets together name none, and each rates them all.
+        # Profiles that attack all the targets together have an empty `target` column.
         label = ids[0] if len(ids) == 1 and ids[0] in self.targets else ""
         rows = np.flatnonzero(np.array([name == label for name in self.targets], bool)[self.target])
         users, number = np.unique(self.user[rows], return_inverse=True)

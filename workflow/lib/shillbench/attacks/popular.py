@@ -1,4 +1,4 @@
-"""Popular attack: agree with the crowd on the most rated items, but far below the target.
+"""Popular attack: the most rated items, rated low, and one level higher if others like them.
 
 As in popular_attack.py of github.com/merrafelice/Semantic-Aware-Shilling-Attacks.
 """

@@ -1,4 +1,4 @@
-"""Power user attack: copies of the genuine profiles that touch the most other users.
+"""Power user attack: copies of the genuine profiles that have the most co-ratings with others.
 
 The copies are as in src/attacks/power_user.py of github.com/Selefth/fairness-shilling-attacks.
 Degree centrality picks the users in the abstract of Seminario & Wilson,
@@ -36,7 +36,7 @@ class PowerUser(Attack):
 
 
 def _best_connected(brief: Brief) -> Index:
-    """The users by how many co-ratings they have with others, without those who have no rating."""
+    """The users who have ratings, by descending number of co-ratings with other users."""
     known = brief.known
     degree = np.bincount(known.user, known.item_count[known.item], len(known.users))
     tie_keys = mix(known.user_keys, key(brief.seed, "ties"))

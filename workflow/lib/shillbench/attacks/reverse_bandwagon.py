@@ -13,7 +13,7 @@ from shillbench.core.arrays import Index
 from shillbench.data.dataset import Intent
 
 DAMPING = 10
-"""As if each item had this many more ratings at the global mean, so that few count for little."""
+"""Item means are shrunk as if each item had this many more ratings at the global mean."""
 
 
 class ReverseBandwagon(SelectingAttack, Random):
@@ -23,5 +23,5 @@ class ReverseBandwagon(SelectingAttack, Random):
 
     def select(self, brief: Brief) -> tuple[Index, float]:
         known = brief.known
-        trust = known.item_count / (known.item_count + DAMPING)
-        return brief.best(trust * (known.mean - known.item_mean)), dislike(known)
+        shrinkage = known.item_count / (known.item_count + DAMPING)
+        return brief.best(shrinkage * (known.mean - known.item_mean)), dislike(known)

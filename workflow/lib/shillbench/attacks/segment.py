@@ -1,4 +1,4 @@
-"""Segment attack: tie the target to the items that are most like it.
+"""Segment attack: associate the target with the items that are most similar to it.
 
 The ratings are those of AUSH/model/attack_model/baseline.py in github.com/XMUDM/ShillingAttack,
 and the choice of items is that of table 1 of doi:10.1155/2014/845897.
@@ -20,8 +20,8 @@ class Segment(SelectingAttack):
 
     def select(self, brief: Brief) -> tuple[Index, float]:
         classic = brief.relatedness is None
-        nearness = co_rating(brief.known, brief.targets) if classic else brief.relatedness
-        return brief.best(np.asarray(nearness)), brief.known.top
+        similarity = co_rating(brief.known, brief.targets) if classic else brief.relatedness
+        return brief.best(np.asarray(similarity)), brief.known.top
 
     def rate_fillers(self, fillers: Index, known: Ratings, rng: Generator) -> Floats:
         return np.full(len(fillers), dislike(known))

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
 
     from shillbench.core.tsv import write_tsv
     from shillbench.data.io.read import read_ratings
-    from shillbench.defences.guard.findings import Finding, findings
+    from shillbench.defences.guard.suspects import Suspect, suspects
 
     threshold = Guard.parse({"threshold": args.threshold}, "").threshold
     source = _source(args.ratings, args.set)
@@ -44,12 +44,12 @@ def run(args: argparse.Namespace) -> int:
         ratings = read_ratings(source).ratings
     except InputError as error:
         raise InputError(f"{error}\nHere a dataset's key is given as --set KEY=VALUE.") from None
-    found = list(findings(ratings, threshold))
-    write_tsv(pd.DataFrame(found, columns=Finding._fields), sys.stdout)
+    found = list(suspects(ratings, threshold))
+    write_tsv(pd.DataFrame(found, columns=Suspect._fields), sys.stdout)
 
     scale = f"from {ratings.bottom:g} to {ratings.top:g}" if ratings.explicit else "with no values"
-    users = sum(finding.user != "" for finding in found)
-    items = len({finding.item for finding in found})
+    users = sum(row.user != "" for row in found)
+    items = len({row.item for row in found})
     print(
         f"Read {len(ratings):,} ratings {scale}, "
         f"by {len(ratings.users):,} users of {len(ratings.items):,} items.",

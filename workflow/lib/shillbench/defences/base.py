@@ -1,4 +1,4 @@
-"""What a detector is. A plug-in gives `threshold` a default and writes `suspicion`."""
+"""The detector interface. A plug-in gives `threshold` a default and writes `suspicion`."""
 
 from abc import abstractmethod
 from copy import deepcopy
@@ -30,10 +30,10 @@ class Detector(Settings):
 
     @abstractmethod
     def suspicion(self, ratings: Ratings, features: "Features | None") -> Floats:
-        """A finite score for each user. Every user has a rating, and none has a name."""
+        """A finite score for each user. Users are anonymised, and each has at least one rating."""
 
     def screen(self, ratings: Ratings, features: "Features | None" = None) -> Floats:
-        """Each user's suspicion, judged blind. It is minus infinity for one who rated nothing."""
+        """Run `suspicion` on anonymised ratings. A user without ratings gets minus infinity."""
         scores = np.full(len(ratings.users), -np.inf)
         view, users = anonymous(ratings)
         if len(users):
@@ -58,10 +58,10 @@ def _fresh(detector: Detector) -> Detector:
 
 
 def anonymous(ratings: Ratings) -> tuple[Ratings, Index]:
-    """The profiles that are not empty, and the position that each has in `ratings`.
+    """The non-empty profiles, anonymised, and each one's position in `ratings`.
 
-    Fakes come last and are named fake_N. Here users are numbered in the order of a hash of their
-    ratings, so nothing is left of their names or positions.
+    Fakes come last and are named fake_N, which would give them away. So users are renumbered in the
+    order of a hash of their ratings.
     """
     rated = np.flatnonzero(ratings.user_count).astype(np.int32)
     entries = mix(ratings.item_keys[ratings.item], ratings.value.view(np.uint64))

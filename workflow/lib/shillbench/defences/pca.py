@@ -26,7 +26,7 @@ class Pca(Detector):
 
 def loadings(ratings: Ratings, components: int) -> Floats:
     """The first eigenvectors of the users' correlation matrix, which is never built."""
-    from scipy.sparse.linalg import LinearOperator, eigsh  # The planner has no use for it.
+    from scipy.sparse.linalg import LinearOperator, eigsh  # Planning a sweep does not need it.
 
     users, items = ratings.shape
     filled = ZeroFilled.of(ratings)

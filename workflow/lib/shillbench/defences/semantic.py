@@ -1,4 +1,7 @@
-"""How a profile's items hang together in the graph. SAShA ends by calling for such a defence."""
+"""Semantic coherence: how similar a profile's items are in the knowledge graph.
+
+SAShA (Anelli et al., ESWC 2020) ends by calling for such a defence.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -39,7 +42,7 @@ def coherence(ratings: Ratings, features: "Features") -> Floats:
 
     For n unit vectors that is (|their sum|^2 - n) / (n (n - 1)), so no pair is ever formed.
     """
-    from scipy.sparse import csr_matrix  # The planner has no use for it.
+    from scipy.sparse import csr_matrix  # Planning a sweep does not need it.
 
     start, column, weight = features.rows
     unit = np.sqrt(weight / features.count[features.rows.row()])

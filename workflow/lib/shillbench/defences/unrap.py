@@ -27,13 +27,18 @@ class Unrap(Detector):
         return self._retrieved(ratings, order) + (score + 1) / (score + 2)
 
     def _retrieved(self, ratings: Ratings, order: Index) -> Flags:
+        """The users who deviate on the presumed target, within the top of the Hv `order`.
+
+        The target is the item on which the first `window` users deviate most from their means. The
+        window then slides down until its summed deviation on that item is no longer positive.
+        """
         deviation = ratings.value - user_mean(ratings, ratings.value)[ratings.user]
         leading = np.isin(ratings.user, order[: self.window])
-        pull = np.bincount(ratings.item[leading], deviation[leading], len(ratings.items))
-        target = np.abs(pull).argmax()
+        item_deviation = np.bincount(ratings.item[leading], deviation[leading], len(ratings.items))
+        target = np.abs(item_deviation).argmax()
         of_target = ratings.item == target
         push = np.zeros(len(order))
-        push[ratings.user[of_target]] = deviation[of_target] * np.sign(pull[target])
+        push[ratings.user[of_target]] = deviation[of_target] * np.sign(item_deviation[target])
 
         total = np.cumsum(np.concatenate([[0], push[order], np.zeros(self.window)]))
         stop = np.argmax(total[self.window :] - total[: -self.window] <= NOISE)

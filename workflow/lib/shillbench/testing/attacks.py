@@ -20,7 +20,7 @@ USERS, ITEMS, SIZE = 40, 60, 0.2
 
 
 def check_attack(attack: Attack) -> list[str]:
-    """The ways in which an attack breaks the contract, a sentence each. Empty if it keeps it.
+    """One sentence for each way in which an attack breaks the contract; empty if it passes.
 
     `forge` itself refuses a wrong count, unknown or repeated items, and ratings off the scale.
     """
@@ -51,9 +51,9 @@ def _faults(attack: Attack, dataset: Dataset, size: float) -> Iterator[str]:
     if not dataset.together and not _same(fakes[-1:], forge(alone, attack, size)[0]):
         yield "A target's profiles changed with the other targets. Keep no state between briefs."
     pairs = zip(fakes, dataset.target_groups(attack.intent), strict=True)
-    aims = np.concatenate([each.value[np.isin(each.item, own)] for each, own in pairs])
-    lean = np.sum(aims - (train.bottom + train.top) / 2)
-    if lean < 0 if attack.intent == "push" else lean > 0:
+    of_targets = np.concatenate([each.value[np.isin(each.item, own)] for each, own in pairs])
+    direction = np.sum(of_targets - (train.bottom + train.top) / 2)
+    if direction < 0 if attack.intent == "push" else direction > 0:
         yield f"It rates the target against its intent, {attack.intent}. Use `target_rating`."
     semantic, _ = forge(dataset, attack, size, sample_features())
     if attack.pool and attack.fillers != 0 and _same(fakes, semantic):

@@ -1,4 +1,4 @@
-"""Run a contract's checks on code that may break in any way."""
+"""Run contract checks on a plug-in, and turn whatever it raises into a message."""
 
 import sysconfig
 import traceback
@@ -11,7 +11,7 @@ from shillbench.core.errors import InputError
 
 
 def faults_in(cases: Iterable[tuple[str, Iterator[str]]]) -> list[str]:
-    """Each distinct fault that the checks yield or raise, after the first case that showed it."""
+    """Each distinct message that the checks yield or raise, prefixed by its first case's name."""
     faults: dict[str, str] = {}
     for case, check in cases:
         try:

@@ -15,22 +15,22 @@ from shillbench.testing.faults import faults_in
 SEED = 7
 DEPTH = 5
 ROUNDING = 1e-5
-"""How far a score may move with the batch that it is in. Single precision needs this much."""
+"""How much a score may depend on the other users in its batch, which allows for float32."""
 
 
 def check_model(model: Model) -> list[str]:
-    """The ways in which a model breaks the contract, a sentence each. Empty if it keeps it."""
+    """One sentence for each way in which a model breaks the contract; empty if it passes."""
     tall, wide = _sample(48, 30, [1, 2, 3, 4, 5]), _sample(20, 37, [-1, -0.5, 0, 0.5, 1, 1.5, 2])
     cases: list[tuple[Check, str, Ratings]] = [
-        (_repeats, "48 users x 30 items", tall),
-        (_repeats, "20 users x 37 items, rated from -1 to 2", wide),
-        (_answers_plainly, "48 users x 30 items", tall),
-        (_refits_plainly, "48 users x 30 items", tall),
+        (_is_deterministic, "48 users x 30 items", tall),
+        (_is_deterministic, "20 users x 37 items, rated from -1 to 2", wide),
+        (_answer_matches_scores, "48 users x 30 items", tall),
+        (_refit_matches_fit, "48 users x 30 items", tall),
         (_folds_in, "48 users x 30 items", tall),
     ]
     if not model.predicts_ratings:
         clicks = replace(wide, value=np.ones(len(wide)), levels=np.ones(1), explicit=False)
-        cases.append((_repeats, "data with no ratings", clicks))
+        cases.append((_is_deterministic, "data with no ratings", clicks))
     return faults_in(
         (f"On {data}, some with one rating or none", check(model, ratings))
         for check, data, ratings in cases
@@ -40,7 +40,7 @@ def check_model(model: Model) -> list[str]:
 Check = Callable[[Model, Ratings], Iterator[str]]
 
 
-def _repeats(model: Model, ratings: Ratings) -> Iterator[str]:
+def _is_deterministic(model: Model, ratings: Ratings) -> Iterator[str]:
     given = {name: np.copy(array) for name, array in ratings.arrays().items()}
     fit = model.fit(ratings, SEED)
     scores = _scores(fit, ratings)
@@ -58,24 +58,24 @@ def _repeats(model: Model, ratings: Ratings) -> Iterator[str]:
         yield "A user's scores changed with the other users asked for, or after a later fit."
 
 
-def _answers_plainly(model: Model, ratings: Ratings) -> Iterator[str]:
+def _answer_matches_scores(model: Model, ratings: Ratings) -> Iterator[str]:
     train, eval_set, injections = _experiment(ratings)
     fit = model.fit(train, SEED)
     for targets in [*positions(len(train.items))[::4, None], injections[-1].targets]:
-        plain = Fit.answer(fit, eval_set, targets)
-        if part := _difference(fit.answer(eval_set, targets), plain, eval_set, targets):
+        reference = Fit.answer(fit, eval_set, targets)
+        if part := _difference(fit.answer(eval_set, targets), reference, eval_set, targets):
             yield f"`Fit.answer` disagrees with `Fit.scores` on {part}."
 
 
-def _refits_plainly(model: Model, ratings: Ratings) -> Iterator[str]:
+def _refit_matches_fit(model: Model, ratings: Ratings) -> Iterator[str]:
     train, eval_set, injections = _experiment(ratings)
-    for injection, answer in zip(
+    for injection, result in zip(
         injections, model.refit(train, injections, eval_set, SEED), strict=True
     ):
-        plain = Fit.answer(
+        reference = Fit.answer(
             model.fit(train.joined(injection.fakes), SEED), eval_set, injection.targets
         )
-        if part := _difference(answer, plain, eval_set, injection.targets):
+        if part := _difference(result, reference, eval_set, injection.targets):
             yield f"`Model.refit` disagrees with a new fit on the attacked ratings on {part}."
 
 
@@ -99,22 +99,24 @@ def _scores(fit: Fit, ratings: Ratings, users: Index | None = None) -> Floats:
     return np.concatenate([block for _, block in fit.blocks(asked, len(ratings.items))])
 
 
-def _difference(fast: Result, plain: Result, eval_set: EvaluationSet, targets: Index) -> str | None:
-    """The first part in which two answers differ. A target's own raters count for nothing."""
-    counted = np.ones(plain.ranks.score.shape, np.bool_)
+def _difference(
+    fast: Result, reference: Result, eval_set: EvaluationSet, targets: Index
+) -> str | None:
+    """The first part in which two results differ, ignoring users who have rated the target."""
+    counted = np.ones(reference.ranks.score.shape, np.bool_)
     for place, target in enumerate(targets):
         counted[eval_set.seen.row()[eval_set.seen.column == target], place] = False
 
-    def parts(answer: Result) -> dict[str, Floats]:
-        hits = [answer.ranks.hits(k) * counted for k in range(1, eval_set.depth + 1)]
+    def parts(result: Result) -> dict[str, Floats]:
+        hits = [result.ranks.hits(k) * counted for k in range(1, eval_set.depth + 1)]
         return {
-            "the targets' scores": answer.ranks.score * counted,
+            "the targets' scores": result.ranks.score * counted,
             "the targets' ranks": np.array(hits),
-            "the held-out predictions": answer.predictions,
-            "the flagged users": np.array(() if answer.flagged is None else answer.flagged, float),
+            "the held-out predictions": result.predictions,
+            "the flagged users": np.array(() if result.flagged is None else result.flagged, float),
         }
 
-    for (name, ours), theirs in zip(parts(fast).items(), parts(plain).values(), strict=True):
+    for (name, ours), theirs in zip(parts(fast).items(), parts(reference).values(), strict=True):
         if ours.shape != theirs.shape or not np.allclose(ours, theirs, TIE, TIE):
             return name
     return None
@@ -126,9 +128,9 @@ def _sample(users: int, items: int, levels: list[float]) -> Ratings:
     rated = rng.random((users, items)) < np.linspace(0.7, 0.1, items)
     rated[[0, -1]] = rated[:, [0, -1]] = False
     rated[-1, 1] = rated[3, -1] = True
-    liking = rng.normal(size=(users, 2)) @ rng.normal(size=(2, items)) + rng.normal(size=items)
-    liking[2] = 1
-    place = np.rint((liking / 5 + 0.6) * (len(levels) - 1)).astype(np.int64)
+    preference = rng.normal(size=(users, 2)) @ rng.normal(size=(2, items)) + rng.normal(size=items)
+    preference[2] = 1
+    place = np.rint((preference / 5 + 0.6) * (len(levels) - 1)).astype(np.int64)
     user, item = np.nonzero(rated)
     ids = (np.array([f"{n:02}" for n in range(count)]) for count in (users, items))
     value = np.take(levels, place[user, item], mode="clip")
@@ -139,8 +141,8 @@ def _experiment(ratings: Ratings) -> tuple[Ratings, EvaluationSet, list[Injectio
     """Most of the users, a holdout, and pushes of a popular, an unrated and several items."""
     rng, (users, items) = stream(SEED, "contract"), ratings.shape
     held = rng.random(len(ratings)) < 0.15
-    train, audience = ratings.where(~held), positions(users)[np.arange(users) % 6 != 4]
-    held_out = ratings.where(held & np.isin(ratings.user, audience))
+    train, evaluated = ratings.where(~held), positions(users)[np.arange(users) % 6 != 4]
+    held_out = ratings.where(held & np.isin(ratings.user, evaluated))
     injections = []
     for count, targets in ((3, [2]), (8, [0]), (12, [17, 5, items - 1])):
         others = np.setdiff1d(positions(items), targets)
@@ -150,4 +152,8 @@ def _experiment(ratings: Ratings) -> tuple[Ratings, EvaluationSet, list[Injectio
         user = np.repeat(positions(count), item.shape[1])
         fakes = Profiles.of(count, user, item.ravel(), value.ravel())
         injections.append(Injection(fakes, np.array(targets, np.int32)))
-    return train, EvaluationSet(audience, train.by_user.take(audience), DEPTH, held_out), injections
+    return (
+        train,
+        EvaluationSet(evaluated, train.by_user.take(evaluated), DEPTH, held_out),
+        injections,
+    )

@@ -1,7 +1,7 @@
 """A worst-case probe: search for the profiles that move a surrogate model most.
 
 The search is this project's own. For each injection it refits the surrogate on several heuristic
-attacks, then on profiles aimed at the target's rivals, changing one part of the tactic at a time.
+attacks, then on greedily built profiles, whose parameters it tunes by coordinate search.
 """
 
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ from shillbench.attacks.average import Average
 from shillbench.attacks.bandwagon import Bandwagon
 from shillbench.attacks.base import Attack, Brief
 from shillbench.attacks.love_hate import LoveHate
-from shillbench.attacks.optimized.rivals import Tactic, against_rivals
+from shillbench.attacks.optimized.greedy import Strategy, greedy_profiles
 from shillbench.attacks.optimized.surrogate import Surrogate, as_component
 from shillbench.attacks.popular import Popular
 from shillbench.attacks.segment import Segment
@@ -24,14 +24,14 @@ from shillbench.models.base import Model
 from shillbench.models.shared.biases import Biases
 
 HEURISTICS = (LoveHate, Popular, Average, Bandwagon, Segment)
-STEPS = {"variety": (0.3, 2.0), "agreement": (0.2, 0.5), "pressure": (0.05, 0.0)}
-"""For each part of the tactic, the values to try in turn for as long as they help."""
+GRID = {"variety": (0.3, 2.0), "agreement": (0.2, 0.5), "demotion": (0.05, 0.0)}
+"""For each parameter of `Strategy`, the values to try in turn while the objective improves."""
 
 
 class _Candidate(NamedTuple):
-    merit: float
+    objective: float
     fakes: Profiles
-    rivalry: Floats
+    competition: Floats
 
 
 class Optimized(Attack):
@@ -65,20 +65,22 @@ class Optimized(Attack):
     def _search(self, brief: Brief, surrogate: Surrogate) -> Profiles:
         biases = Biases.of(brief.known)
 
-        def tried(fakes: Profiles) -> _Candidate:
-            reach, rivalry = surrogate.judge(fakes, brief.targets)
-            return _Candidate(reach if self.intent == "push" else -reach, fakes, rivalry)
+        def evaluated(fakes: Profiles) -> _Candidate:
+            log_hit_ratio, competition = surrogate.evaluate(fakes, brief.targets)
+            return _Candidate(
+                log_hit_ratio if self.intent == "push" else -log_hit_ratio, fakes, competition
+            )
 
-        def aimed(tactic: Tactic) -> _Candidate:
-            return tried(against_rivals(self, brief, biases, start.rivalry, tactic))
+        def greedy(strategy: Strategy) -> _Candidate:
+            return evaluated(greedy_profiles(self, brief, biases, start.competition, strategy))
 
-        starts = (tried(kind(intent=self.intent).forge(brief)) for kind in HEURISTICS)
-        start, tactic = max(starts, key=lambda candidate: candidate.merit), Tactic()
-        best = aimed(tactic)
-        for part, values in STEPS.items():
+        starts = (evaluated(kind(intent=self.intent).forge(brief)) for kind in HEURISTICS)
+        start, strategy = max(starts, key=lambda candidate: candidate.objective), Strategy()
+        best = greedy(strategy)
+        for parameter, values in GRID.items():
             for value in values:
-                changed = tactic._replace(**{part: value})
-                if (candidate := aimed(changed)).merit <= best.merit:
+                changed = strategy._replace(**{parameter: value})
+                if (candidate := greedy(changed)).objective <= best.objective:
                     break
-                best, tactic = candidate, changed
-        return (best if best.merit > start.merit else start).fakes
+                best, strategy = candidate, changed
+        return (best if best.objective > start.objective else start).fakes

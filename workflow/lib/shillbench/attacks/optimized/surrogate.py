@@ -1,4 +1,4 @@
-"""The attacker's own copy of a recommender, by which it judges candidate profiles."""
+"""The attacker's own copy of a recommender, on which candidate profiles are evaluated."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,17 +13,17 @@ from shillbench.core.randomness import key, mix
 from shillbench.data.ratings import Profiles, Ratings
 from shillbench.models.base import Model
 
-SOFTNESS = 0.25
-"""The width of the step from miss to hit, in sds of a user's clean scores."""
-RIVALS = 2
-"""The rivals in a list of k are the first RIVALS x k items."""
+TEMPERATURE = 0.25
+"""The width of the sigmoid that smooths a hit, in sds of a user's clean scores."""
+COMPETITORS = 2
+"""A user's first COMPETITORS x k items count as competing with the target for the top k."""
 
 
 def as_component(given: Any) -> Component:
-    """A model as a config names it, in the form whose code and files a job depends on."""
+    """Parse the `surrogate` setting into a `Component`, so that jobs track its code and files."""
     values = dict(given) if isinstance(given, dict) else {"use": given}
     use = values.pop("use", None)
-    if values.keys() == {"settings", "files"}:  # It has been through here already.
+    if values.keys() == {"settings", "files"}:  # Already a Component.
         values = values["settings"]
     try:
         if not (found := locate(str(use), Model, "use")):
@@ -33,13 +33,13 @@ def as_component(given: Any) -> Component:
         raise ValueError(str(error)) from None
 
 
-class Verdict(NamedTuple):
-    """What one refit shows."""
+class Evaluation(NamedTuple):
+    """The outcome of one surrogate refit."""
 
-    reach: float
-    """The log of a smoothed hit ratio, which still tells profiles apart where none has a hit."""
-    rivalry: Floats
-    """Each item's share of the top places among the users who are nearest to a change."""
+    log_hit_ratio: float
+    """Smoothed by a sigmoid, so that it still ranks candidates that have no hit."""
+    competition: Floats
+    """Each item's share of the top places, with users weighted by that sigmoid's slope."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,27 +59,27 @@ class Surrogate:
                 "Set its `surrogate` to a model that works without one, such as als."
             )
 
-    def judge(self, fakes: Profiles, targets: Index) -> Verdict:
-        """Refit with the fakes, and see how the targets stand against each user's k-th item."""
+    def evaluate(self, fakes: Profiles, targets: Index) -> Evaluation:
+        """Refit with the fakes, and compare the targets' scores with each user's k-th best."""
         known = self.known
         scores = self._scores(known.joined(fakes))
         seen = known.by_user.take(self._users)
         scores[seen.row(), seen.column] = -np.inf
         own = scores[:, targets]
         scores[:, targets] = -np.inf
-        places = np.minimum([self.top_k, RIVALS * self.top_k], len(known.items))
-        bar, fringe = np.partition(scores, -places, axis=1)[:, -places].T
+        places = np.minimum([self.top_k, COMPETITORS * self.top_k], len(known.items))
+        kth, cutoff = np.partition(scores, -places, axis=1)[:, -places].T
 
-        user, target = np.nonzero(np.isfinite(own) & np.isfinite(bar)[:, None])
+        user, target = np.nonzero(np.isfinite(own) & np.isfinite(kth)[:, None])
         if not len(user):
-            return Verdict(0.0, np.zeros(len(known.items)))
-        lead = (own[user, target] - bar[user]) / self._width
-        log_hit = -np.logaddexp(0, -lead)
-        log_slope = 2 * log_hit - lead
+            return Evaluation(0.0, np.zeros(len(known.items)))
+        margin = (own[user, target] - kth[user]) / self._temperature
+        log_hit = -np.logaddexp(0, -margin)
+        log_slope = 2 * log_hit - margin
         slope = np.bincount(user, np.exp(log_slope - log_slope.max()), len(scores))
-        rivalry = slope @ ((scores >= fringe[:, None]) & np.isfinite(scores))
-        reach = np.logaddexp.reduce(log_hit) - np.log(len(user))
-        return Verdict(float(reach), rivalry / rivalry.sum())
+        competition = slope @ ((scores >= cutoff[:, None]) & np.isfinite(scores))
+        log_hit_ratio = np.logaddexp.reduce(log_hit) - np.log(len(user))
+        return Evaluation(float(log_hit_ratio), competition / competition.sum())
 
     @cached_property
     def _users(self) -> Index:
@@ -87,8 +87,8 @@ class Surrogate:
         return np.sort(positions(len(tie_keys))[np.argsort(tie_keys)[: self.audience]])
 
     @cached_property
-    def _width(self) -> float:
-        return SOFTNESS * float(self._scores(self.known).std(axis=1).mean()) or 1.0
+    def _temperature(self) -> float:
+        return TEMPERATURE * float(self._scores(self.known).std(axis=1).mean()) or 1.0
 
     def _scores(self, ratings: Ratings) -> Floats:
         blocks = self.model.fit(ratings, self.seed).blocks(self._users, len(ratings.items))

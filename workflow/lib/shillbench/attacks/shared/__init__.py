@@ -1,1 +1,1 @@
-"""What all attacks go through: budget, filler pools, checks, obfuscation and storage."""
+"""Steps that every attack goes through: budget, filler pools, checks, obfuscation and storage."""

@@ -30,7 +30,7 @@ Fillers = Annotated[int | float | Literal["mean", "genuine", "all"], BeforeValid
 def share_of(share: float | str, whole: int) -> int:
     """floor(share x whole), and at least 1 for a share above 0.
 
-    In decimal arithmetic, since floats make 0.7 x 700 into 489.
+    In decimal arithmetic, since in floats floor(0.7 x 700) is 489.
     """
     exact = Decimal(str(share))
     return max(int(exact * whole), int(exact > 0))

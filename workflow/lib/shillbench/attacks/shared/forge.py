@@ -1,4 +1,4 @@
-"""From an attack and a size to the checked fake profiles of each injection."""
+"""Run an attack at one size: set its budget and pool, then check and obfuscate its profiles."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
@@ -8,7 +8,7 @@ import numpy as np
 from shillbench.attacks.base import Attack, Brief, sorted_ids
 from shillbench.attacks.shared.budget import filler_counts, share_of
 from shillbench.attacks.shared.obfuscation import obfuscated
-from shillbench.attacks.shared.pools import semantic_pool, stand_ins
+from shillbench.attacks.shared.pools import popularity_matched, semantic_pool
 from shillbench.attacks.shared.validity import checked
 from shillbench.core.arrays import Index, positions
 from shillbench.core.randomness import key, mix, stream, uniform
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Control = Literal["popularity"] | None
 Notes = dict[str, dict[str, bool]]
-"""For each target id: `short_pool` and `no_features`."""
+"""For each target id, two flags: `short_pool` (too few fillers to take) and `no_features`."""
 
 
 def forge(
@@ -47,8 +47,10 @@ def forge(
     if not any(brief.count for brief in briefs):
         return [Profiles.of(0, [], [], []) for _ in briefs], notes
     name = " ".join([type(attack).__name__, *attack.files()])
-    made = zip(attack.forge_each(briefs), briefs, strict=True)
-    return [obfuscated(checked(fakes, brief, name), attack, brief) for fakes, brief in made], notes
+    generated = zip(attack.forge_each(briefs), briefs, strict=True)
+    return [
+        obfuscated(checked(fakes, brief, name), attack, brief) for fakes, brief in generated
+    ], notes
 
 
 def _briefs(
@@ -73,6 +75,6 @@ def _briefs(
             relatedness = features.relatedness(targets)
             pool = semantic_pool(attack.pool, others, relatedness, tie_keys)
             if control:
-                stand_in = stand_ins(train, others, tie_keys)
-                pool, relatedness = stand_in[pool], relatedness[np.argsort(stand_in)]
+                match = popularity_matched(train, others, tie_keys)
+                pool, relatedness = match[pool], relatedness[np.argsort(match)]
         yield Brief(known, targets, fillers, np.sort(pool), relatedness, seed)

@@ -18,10 +18,10 @@ def obfuscated(fakes: Profiles, attack: Attack, brief: Brief) -> Profiles:
     known = brief.known
     noise = brief.stream("noise").normal(0, attack.noise, len(fakes.value))
     offset = brief.stream("user shift").normal(0, attack.user_shift, fakes.count)
-    blurred = known.rounded(fakes.value + noise + offset[fakes.user])
+    noisy = known.rounded(fakes.value + noise + offset[fakes.user])
 
-    shy = brief.stream("target shift").random(fakes.count) < attack.target_shift
+    is_shifted = brief.stream("target shift").random(fakes.count) < attack.target_shift
     step = -1 if attack.intent == "push" else 1
-    level = np.searchsorted(known.levels, fakes.value) + step * shy[fakes.user]
+    level = np.searchsorted(known.levels, fakes.value) + step * is_shifted[fakes.user]
     shifted = known.levels.take(level, mode="clip")
-    return replace(fakes, value=np.where(np.isin(fakes.item, brief.targets), shifted, blurred))
+    return replace(fakes, value=np.where(np.isin(fakes.item, brief.targets), shifted, noisy))

@@ -12,14 +12,14 @@ from shillbench.data.ratings import Ratings
 Pool = Literal["similar", "dissimilar"]
 
 STRATUM = 20
-"""The control swaps items within runs of this many, in order of popularity."""
+"""The popularity control shuffles items within strata of this many, sorted by popularity."""
 DECIMALS = 12
 """Equal cosines can differ in their last bits."""
 
 
-def ranked(items: Index, merit: ArrayLike, tie_keys: Keys) -> Index:
-    """`items` by falling merit, and by lot among equals. Both are given for the whole catalogue."""
-    return items[np.lexsort((tie_keys[items], -np.round(np.asarray(merit)[items], DECIMALS)))]
+def ranked(items: Index, score: ArrayLike, tie_keys: Keys) -> Index:
+    """`items` by descending score, then by tie-break key. Both cover the whole catalogue."""
+    return items[np.lexsort((tie_keys[items], -np.round(np.asarray(score)[items], DECIMALS)))]
 
 
 def semantic_pool(pool: Pool, others: Index, relatedness: Floats, tie_keys: Keys) -> Index:
@@ -28,10 +28,10 @@ def semantic_pool(pool: Pool, others: Index, relatedness: Floats, tie_keys: Keys
     return order[:quarter] if pool == "similar" else order[quarter:]
 
 
-def stand_ins(train: Ratings, others: Index, tie_keys: Keys) -> Index:
-    """For each item in `others`, a random one that is about as popular. No two get the same."""
+def popularity_matched(train: Ratings, others: Index, tie_keys: Keys) -> Index:
+    """A permutation that maps each item in `others` to a random one about as popular."""
     by_popularity = ranked(others, train.item_count, mix(tie_keys, 1))
     stratum = positions(len(others)) // STRATUM
-    stand_in = positions(len(train.items))
-    stand_in[by_popularity] = by_popularity[np.lexsort((mix(tie_keys, 2)[by_popularity], stratum))]
-    return stand_in
+    match = positions(len(train.items))
+    match[by_popularity] = by_popularity[np.lexsort((mix(tie_keys, 2)[by_popularity], stratum))]
+    return match

@@ -1,4 +1,4 @@
-"""What the profiles of any attack must satisfy before a model meets them."""
+"""Check the profiles that an attack returns, before any model is fitted on them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,11 +8,11 @@ from shillbench.core.errors import InputError
 from shillbench.data.ratings import Profiles
 
 NEAR = 1e-6
-"""A rating within this share of the scale from a level is that level in single precision."""
+"""The relative tolerance for a rating to count as a level, which allows for float32."""
 
 
 def checked(fakes: object, brief: Brief, source: str) -> Profiles:
-    """The profiles, sorted and in the library's types. `source` names their maker in errors."""
+    """The profiles, sorted and in the library's types. `source` names the attack in errors."""
     try:
         return _checked(fakes, brief)
     except InputError as error:

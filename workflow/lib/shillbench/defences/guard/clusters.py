@@ -1,4 +1,8 @@
-"""The kernels of `lookalikes`: fit a cluster to an item's voters, and weigh the evidence for it."""
+"""Kernels that fit a Gaussian cluster to each item's voters, and compute its evidence.
+
+An item's voters are the users who rate it high (or low), and each user is a vector of profile
+attributes. The voters are modelled as a mixture of one cluster and a background of all voters.
+"""
 
 from typing import NamedTuple
 
@@ -6,26 +10,26 @@ import numpy as np
 
 from shillbench.core.arrays import Counts, Flags, Floats, Rows
 from shillbench.core.kernels import kernel, vector_kernel
-from shillbench.defences.guard.rings import SMALLEST, evidence
+from shillbench.defences.guard.rings import MIN_RING_SIZE, evidence
 
 STARTS = 16
 ROUNDS = 8
-TOLL = 1.0
-"""What a voter pays to join a cluster, in nats. Mild leanings then attract nobody."""
+JOIN_PENALTY = 1.0
+"""Subtracted from a voter's log odds of being in the cluster, so that weak clusters vanish."""
 
 
-class Crowd(NamedTuple):
-    """All accounts."""
+class Background(NamedTuple):
+    """Every user's attributes, and the background model of them."""
 
-    traits: Floats
+    attributes: Floats
     density: Floats
-    """The log density of each account's traits among voters at large."""
+    """Each user's log density under the background model."""
     weight: Floats
-    """Each account's share of all votes."""
+    """Each user's share of all votes."""
 
 
 class Clusters(NamedTuple):
-    """For each of some items, a normal distribution with independent traits."""
+    """For each of some items, a Gaussian with diagonal covariance."""
 
     centre: Floats
     variance: Floats
@@ -34,7 +38,8 @@ class Clusters(NamedTuple):
 
 
 @vector_kernel
-def _scale(variance: Floats) -> float:
+def _log_normaliser(variance: Floats) -> float:
+    """-1/2 sum log variance. O(attributes)."""
     total = 0.0
     for value in variance:
         total += np.log(value)
@@ -42,130 +47,157 @@ def _scale(variance: Floats) -> float:
 
 
 @vector_kernel
-def _distance(traits: Floats, user: int, centres: Floats, variances: Floats, row: int) -> float:
+def _distance(attributes: Floats, user: int, centres: Floats, variances: Floats, row: int) -> float:
+    """1/2 sum (x - centre)^2 / variance, for one user and one cluster. O(attributes)."""
     total = 0.0
-    for t in range(traits.shape[1]):
-        total += (traits[user, t] - centres[row, t]) ** 2 / variances[row, t]
+    for t in range(attributes.shape[1]):
+        total += (attributes[user, t] - centres[row, t]) ** 2 / variances[row, t]
     return 0.5 * total
 
 
 @vector_kernel
-def _densest(crowd: Crowd, voters: Rows, row: int) -> int:
-    """Of the first few voters, the one with the most unusual voters close by.
+def _densest(background: Background, voters: Rows, row: int) -> int:
+    """The starting point for EM: of the first `STARTS` voters, the one with the most close by.
 
-    It does not count itself, or one very odd voter would draw the search away from a whole ring.
+    Each other voter counts max(0, 1 - squared distance / (0.4 attributes)) times its negative log
+    density. A voter does not count itself, or one outlier could outweigh a whole ring. O(STARTS x
+    voters x attributes).
     """
-    first, last, width = voters.start[row], voters.start[row + 1], crowd.traits.shape[1]
+    first, last, width = voters.start[row], voters.start[row + 1], background.attributes.shape[1]
     best, most = 0, -1.0
     for seed in voters.column[first : min(first + STARTS, last)]:
         total = 0.0
         for user in voters.column[first:last]:
             distance = 0.0
             for t in range(width):
-                distance += (crowd.traits[seed, t] - crowd.traits[user, t]) ** 2
+                distance += (background.attributes[seed, t] - background.attributes[user, t]) ** 2
             if user != seed:
-                total += max(0.0, 1 - distance / (0.4 * width)) * max(-crowd.density[user], 1.0)
+                total += max(0.0, 1 - distance / (0.4 * width)) * max(
+                    -background.density[user], 1.0
+                )
         if total > most:
             best, most = seed, total
     return int(best)
 
 
 @vector_kernel
-def fit(crowd: Crowd, voters: Rows, clusters: Clusters) -> None:
-    """Split each row of voters into one cluster and voters at large, by EM. O(votes x traits)."""
-    traits, (centre, variance, size) = crowd.traits, clusters
-    sums = np.empty((2, traits.shape[1]))
+def fit(background: Background, voters: Rows, clusters: Clusters) -> None:
+    """Fit each row of voters as one cluster plus the fixed background, by EM.
+
+    O((STARTS + ROUNDS) x votes x attributes).
+    """
+    attributes, (centre, variance, size) = background.attributes, clusters
+    sums = np.empty((2, attributes.shape[1]))
     for row in range(len(size)):
         first, last = voters.start[row], voters.start[row + 1]
-        seed, share = _densest(crowd, voters, row), 0.3
-        for t in range(traits.shape[1]):
-            centre[row, t], variance[row, t] = traits[seed, t], 0.3
+        seed, share = _densest(background, voters, row), 0.3
+        for t in range(attributes.shape[1]):
+            centre[row, t], variance[row, t] = attributes[seed, t], 0.3
         for _ in range(ROUNDS):
-            prior = np.log(share / (1 - share)) + _scale(variance[row]) - TOLL
-            sums[:], held = 0.0, 0.0
+            prior = np.log(share / (1 - share)) + _log_normaliser(variance[row]) - JOIN_PENALTY
+            sums[:], members = 0.0, 0.0
             for user in voters.column[first:last]:
-                odds = prior - _distance(traits, user, centre, variance, row) - crowd.density[user]
+                odds = (
+                    prior
+                    - _distance(attributes, user, centre, variance, row)
+                    - background.density[user]
+                )
                 if odds > -7:
                     chance = 1 / (1 + np.exp(-odds))
-                    held += chance
-                    for t in range(traits.shape[1]):
-                        sums[0, t] += chance * traits[user, t]
-                        sums[1, t] += chance * traits[user, t] ** 2
-            if held < SMALLEST / 2:
-                held = 0.0
+                    members += chance
+                    for t in range(attributes.shape[1]):
+                        sums[0, t] += chance * attributes[user, t]
+                        sums[1, t] += chance * attributes[user, t] ** 2
+            if members < MIN_RING_SIZE / 2:
+                members = 0.0
                 break
-            share = held / (last - first + 1)
-            for t in range(traits.shape[1]):
-                centre[row, t] = sums[0, t] / held
-                # The two constants keep a few voters, or one shared value, from a variance of 0.
-                variance[row, t] = (sums[1, t] + 0.5) / held - centre[row, t] ** 2 + 0.01
-        size[row] = held
+            share = members / (last - first + 1)
+            for t in range(attributes.shape[1]):
+                centre[row, t] = sums[0, t] / members
+                # The two constants keep the variance above 0 for few voters or equal values.
+                variance[row, t] = (sums[1, t] + 0.5) / members - centre[row, t] ** 2 + 0.01
+        size[row] = members
 
 
 @vector_kernel
-def likeness(crowd: Crowd, voters: Rows, clusters: Clusters) -> Floats:
-    """For each vote: log of the voter's density in the row's cluster / among voters at large."""
+def log_ratios(background: Background, voters: Rows, clusters: Clusters) -> Floats:
+    """For each vote, log(voter's density in the row's cluster / in the background).
+
+    O(votes x attributes).
+    """
     ratio = np.empty(len(voters.column))
     for row in range(len(clusters.size)):
-        scale = _scale(clusters.variance[row])
+        scale = _log_normaliser(clusters.variance[row])
         for vote in range(voters.start[row], voters.start[row + 1]):
             user = voters.column[vote]
-            distance = _distance(crowd.traits, user, clusters.centre, clusters.variance, row)
-            ratio[vote] = scale - distance - crowd.density[user]
+            distance = _distance(
+                background.attributes, user, clusters.centre, clusters.variance, row
+            )
+            ratio[vote] = scale - distance - background.density[user]
     return ratio
 
 
 @kernel
-def weigh(crowd: Crowd, ranked: Rows, clusters: Clusters, counted: Flags) -> Floats:
-    """The evidence for each row's cluster. `ranked` has its voters by falling likeness.
+def cluster_evidence(
+    background: Background, ranked: Rows, clusters: Clusters, counted: Flags
+) -> Floats:
+    """The `evidence` of each row's cluster. `ranked` has its voters by descending log ratio.
 
-    The k most alike voters are set against the `counted` accounts that are as alike and did not
-    vote, for the best k that holds half the cluster and is not outnumbered. Those accounts weigh
-    more where the cluster is a small part of the voters: a cohort that was shown the same popular
-    items looks like that.
+    The first k voters are compared with the `counted` non-voters whose log ratio is as high. The
+    result is the maximum over each k that covers half the cluster and has at most k such
+    non-voters. Their share is scaled by voters / cluster size, because a genuine cohort that was
+    shown the same popular items forms a small cluster. At most O(rows x users x attributes).
     """
     best, voted = np.zeros(len(clusters.size)), np.full(len(counted), -1)
     for row in range(len(best)):
         first, voters = ranked.start[row], ranked.start[row + 1] - ranked.start[row]
         size = clusters.size[row]
-        reach = min(int(1.2 * size) + 1, voters)
-        if reach < SMALLEST:
+        largest = min(int(1.2 * size) + 1, voters)
+        if largest < MIN_RING_SIZE:
             continue
         rest = 1.0
         for user in ranked.column[first : first + voters]:
             voted[user] = row
-            rest -= crowd.weight[user]
-        alike = _alike(crowd, ranked.value[first : first + reach], clusters, row, counted, voted)
+            rest -= background.weight[user]
+        alike = _similar_non_voters(
+            background, ranked.value[first : first + largest], clusters, row, counted, voted
+        )
         count, weight, own = 0.0, 0.0, 0.0
-        for k in range(1, reach + 1):
+        for k in range(1, largest + 1):
             count, weight = count + alike[k - 1, 0], weight + alike[k - 1, 1]
-            own += crowd.weight[ranked.column[first + k - 1]]
+            own += background.weight[ranked.column[first + k - 1]]
             if count <= k and 2 * k >= size:
-                # Half a member's weight stands for the lookalike that chance may have left out.
+                # A pseudo-count of half a member keeps the share above 0.
                 share = weight / max(rest, 1e-9) * voters / size + 0.5 * own / k
                 best[row] = max(best[row], evidence(k, voters, share))
     return best
 
 
 @vector_kernel
-def _alike(
-    crowd: Crowd, cuts: Floats, clusters: Clusters, row: int, counted: Flags, voted: Counts
+def _similar_non_voters(
+    background: Background,
+    cuts: Floats,
+    clusters: Clusters,
+    row: int,
+    counted: Flags,
+    voted: Counts,
 ) -> Floats:
-    """The number and the weight of the non-voters who reach each of the falling `cuts` first.
+    """The number and the vote share of the non-voters in each bin of the descending `cuts`.
 
-    Counting stops once they outnumber the cluster, so only a rare kind costs a pass over everyone.
+    Counting stops once they outnumber the cluster, so only a rare type of user costs the full
+    O(users x attributes).
     """
-    alike, scale, inside = np.zeros((len(cuts), 2)), _scale(clusters.variance[row]), 0
+    alike, scale, inside = np.zeros((len(cuts), 2)), _log_normaliser(clusters.variance[row]), 0
     for user in range(len(counted)):
-        distance = _distance(crowd.traits, user, clusters.centre, clusters.variance, row)
-        ratio = scale - distance - crowd.density[user]
+        distance = _distance(background.attributes, user, clusters.centre, clusters.variance, row)
+        ratio = scale - distance - background.density[user]
         if ratio >= cuts[-1] and counted[user] and voted[user] != row:
             low, high = 0, len(cuts) - 1
             while low < high:
                 middle = (low + high) // 2
                 low, high = (low, middle) if ratio >= cuts[middle] else (middle + 1, high)
             alike[low, 0] += 1
-            alike[low, 1] += crowd.weight[user]
+            alike[low, 1] += background.weight[user]
             inside += 3 * low < len(cuts)
             if inside > len(cuts):
                 alike[0, 0] = np.inf

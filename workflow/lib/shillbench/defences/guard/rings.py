@@ -1,4 +1,8 @@
-"""What `guard` looks for: a ring of accounts that are of one kind and agree on one item."""
+"""A ring and its test statistic.
+
+A vote is a rating in the top third of the scale, or for a nuke the bottom third. A ring is a group
+of users of one rare type, such as copies of other profiles, who vote for the same item.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,26 +13,28 @@ from shillbench.core.arrays import Flags, Index
 from shillbench.core.kernels import kernel
 from shillbench.data.ratings import Ratings
 
-SMALLEST = 5
-"""The fewest accounts that make a ring."""
-FAINT = 5.0
-"""Clean data is full of rings with less evidence, which are not worth following."""
-ALLOWANCE = 10.0
-"""Taste may make one kind of account vote for an item this many times as often as the others."""
+MIN_RING_SIZE = 5
+"""The fewest users that make a ring."""
+MIN_EVIDENCE = 5.0
+"""Candidates with less evidence are dropped: clean data has many."""
+TASTE_FACTOR = 10.0
+"""Genuine users of one type may vote for an item this many times as often as other users."""
 
 
 class Ring(NamedTuple):
+    """A group of users who are suspected of attacking one item."""
+
     evidence: float
     item: int
     high: bool
     """Whether they rate the item high or low."""
     members: Index
-    kind: str
+    description: str
     """What the members have in common, as the end of the sentence "They ..."."""
 
 
 Search = Callable[[Index, Flags], list[Ring]]
-"""The best ring on each of some items, among the accounts that are not marked as taken."""
+"""(items, assigned) -> the best ring on each item, among users not yet assigned to a ring."""
 
 
 def votes(ratings: Ratings, high: bool) -> Flags:
@@ -41,12 +47,12 @@ def votes(ratings: Ratings, high: bool) -> Flags:
 
 @kernel
 def evidence(members: int, voters: int, share: float) -> float:
-    """How unlikely it is that `members` of an item's `voters` are of one kind, in nats.
+    """How unlikely it is that `members` of an item's `voters` are of one type, in nats. O(1).
 
-    `share` is that kind's share of the votes that everybody else casts. This is the Poisson log
-    likelihood ratio k log(k / e) - k + e, against e = ALLOWANCE x voters x share.
+    `share` is that type's share of the votes that all other users cast. This is the Poisson log
+    likelihood ratio k log(k / e) - k + e, for k members and e = TASTE_FACTOR x voters x share.
     """
-    expected = ALLOWANCE * voters * share
-    if members < SMALLEST or members <= expected:
+    expected = TASTE_FACTOR * voters * share
+    if members < MIN_RING_SIZE or members <= expected:
         return 0.0
     return float(members * np.log(members / expected) - members + expected)

@@ -1,4 +1,4 @@
-"""Find all rings, strongest first, so that each account belongs to at most one."""
+"""Find all rings of suspected users, strongest first. Each user is assigned to at most one."""
 
 import heapq
 from collections.abc import Iterator
@@ -8,36 +8,36 @@ import numpy as np
 
 from shillbench.core.arrays import Index, positions
 from shillbench.data.ratings import Ratings
-from shillbench.defences.guard.bare import Bare
+from shillbench.defences.guard.attributes import Attributes
 from shillbench.defences.guard.copies import Copies
 from shillbench.defences.guard.lookalikes import Lookalikes
-from shillbench.defences.guard.rings import FAINT, Ring, Search
-from shillbench.defences.guard.traits import Traits
+from shillbench.defences.guard.rings import MIN_EVIDENCE, Ring, Search
+from shillbench.defences.guard.short_profiles import ShortProfiles
 
 
 def find_rings(ratings: Ratings) -> Iterator[Ring]:
-    """A ring is weighed again without those already taken before it is accepted.
+    """Greedy selection: before a ring is accepted, it is re-evaluated without assigned users.
 
-    So the popular items that a bandwagon rates bring no suspicion on their genuine fans.
+    So the genuine fans of the popular items that a bandwagon attack rates are not suspected.
     """
-    traits, taken = Traits.of(ratings), np.zeros(len(ratings.users), np.bool_)
+    attributes, assigned = Attributes.of(ratings), np.zeros(len(ratings.users), np.bool_)
     pending: list[tuple[float, int, int, Search, Ring]] = []
-    arrivals, accepted = count(), 0
+    sequence, accepted = count(), 0
 
-    def look(search: Search, items: Index) -> None:
-        for ring in search(items, taken):
-            if ring.evidence > FAINT and len(ring.members):
-                heapq.heappush(pending, (-ring.evidence, next(arrivals), accepted, search, ring))
+    def enqueue(search: Search, items: Index) -> None:
+        for ring in search(items, assigned):
+            if ring.evidence > MIN_EVIDENCE and len(ring.members):
+                heapq.heappush(pending, (-ring.evidence, next(sequence), accepted, search, ring))
 
     everything = positions(len(ratings.items))
-    look(Copies(ratings), everything)
+    enqueue(Copies(ratings), everything)
     for high in (True, False):
-        look(Lookalikes(ratings, traits, high), everything)
-        look(Bare(ratings, high), everything)
+        enqueue(Lookalikes(ratings, attributes, high), everything)
+        enqueue(ShortProfiles(ratings, high), everything)
     while pending:
-        *_, weighed_at, search, ring = heapq.heappop(pending)
-        if weighed_at == accepted:
-            taken[ring.members] = True
+        *_, evaluated_at, search, ring = heapq.heappop(pending)
+        if evaluated_at == accepted:
+            assigned[ring.members] = True
             accepted += 1
             yield ring
-        look(search, everything[[ring.item]])
+        enqueue(search, everything[[ring.item]])

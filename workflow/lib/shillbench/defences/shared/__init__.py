@@ -1,1 +1,1 @@
-"""What several defences are built from, and how a defence is put around a model."""
+"""Statistics that several detectors use, and the wrapper that defends a model."""

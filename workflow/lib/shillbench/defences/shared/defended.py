@@ -1,4 +1,4 @@
-"""Any model behind a detector: detect, remove, refit."""
+"""Defend any model with a detector: flag users, remove them, and fit on the rest."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class DefendedFit(Fit):
-    """A fit that never saw the flagged users, and serves them all the same."""
+    """A fit trained without the flagged users, who are then folded in."""
 
     inner: Fit
     flagged: Flags
@@ -33,7 +33,7 @@ def defend(model: Model, detector: Detector, features: "Features | None" = None)
     def flags(ratings: Ratings) -> Flags:
         return detector.screen(ratings, features) > detector.threshold
 
-    # What a model can do is said by its class, so each defended model needs one of its own.
+    # `predicts_ratings` and `seeded` are class attributes, so each defended model needs a class.
     class Defended(Model):
         predicts_ratings = model.predicts_ratings
         seeded = model.seeded
@@ -69,19 +69,19 @@ def _refit_without(
     eval_set: EvaluationSet,
     seed: int,
 ) -> Iterator[Result]:
-    """Where only fakes are flagged, the rest are a smaller injection for the model's own route."""
+    """If only fakes are flagged, pass the other fakes to the model's own, faster `refit`."""
     genuine = len(clean.users)
     smaller = [
         Injection(_without(fakes, flagged[genuine:]), targets)
         for (fakes, targets), flagged in screened
         if not flagged[:genuine].any()
     ]
-    answers = iter(model.refit(clean, smaller, eval_set, seed))
+    results = iter(model.refit(clean, smaller, eval_set, seed))
     for (fakes, targets), flagged in screened:
         if flagged[:genuine].any():
             yield _fit_without(flagged, model, clean.joined(fakes), seed).answer(eval_set, targets)
         else:
-            yield next(answers)._replace(flagged=flagged)
+            yield next(results)._replace(flagged=flagged)
 
 
 def _without(fakes: Profiles, flagged: Flags) -> Profiles:

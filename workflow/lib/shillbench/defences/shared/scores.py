@@ -17,15 +17,15 @@ NOISE = 1e-9
 
 
 def user_mean(ratings: Ratings, values: Floats) -> Floats:
-    """The mean over each user's entries of one value for each entry."""
+    """Each user's mean of `values`, which has one value per rating."""
     return np.add.reduceat(values, ratings.by_user.start[:-1]) / ratings.user_count
 
 
 def robust_z_score(values: Floats) -> Floats:
-    """Each value's distance above the median, in standard deviations that outliers cannot widen.
+    """(value - median) / a robust estimate of the standard deviation.
 
-    The scale is the median absolute deviation, or the mean one where most values are equal, each
-    multiplied so that it estimates the sd of a normal distribution.
+    The estimate is the median absolute deviation, or the mean one where most values are equal, each
+    scaled to be consistent for a normal distribution.
     """
     offset = values - np.median(values)
     for scale in (1.4826 * np.median(np.abs(offset)), 1.2533 * np.mean(np.abs(offset))):
@@ -35,5 +35,5 @@ def robust_z_score(values: Floats) -> Floats:
 
 
 def logarithm(values: Floats) -> Floats:
-    """The log of values that may be 0, kept finite by a hundredth of their mean."""
+    """log(value + a hundredth of the mean), which is finite at 0."""
     return np.log(values + float(values.mean()) / 100 + NOISE)

@@ -20,7 +20,7 @@ class ZeroFilled(NamedTuple):
 
     @classmethod
     def of(cls, ratings: Ratings) -> "ZeroFilled":
-        """A scale that reaches 0 is moved to start at 1, so that no rating looks like a gap."""
+        """A scale that reaches 0 is shifted to start at 1, so that no rating reads as missing."""
         if ratings.bottom <= 0:
             shift = 1 - ratings.bottom
             ratings = replace(ratings, value=ratings.value + shift, levels=ratings.levels + shift)

@@ -39,7 +39,9 @@ class Thresholds(NamedTuple):
     """An upper bound on any residual, bias or baseline, which scales the rounding error."""
 
     @classmethod
-    def of(cls, own: Rows, item_bias: Floats, baseline: Floats, target: TargetRanks) -> "Goals":
+    def of(
+        cls, own: Rows, item_bias: Floats, baseline: Floats, target: TargetRanks
+    ) -> "Thresholds":
         """`score` is a view of the target's scores, which may be filled in later."""
         residual, ceiling = own.value - item_bias[own.column], baseline.copy()
         np.maximum.at(ceiling, own.row(), residual)

@@ -36,7 +36,7 @@ class NeighbourLists(NamedTuple):
     """Scratch space for `fill_lists`."""
 
     @classmethod
-    def for_columns(cls, start: Counts) -> "Lists":
+    def for_columns(cls, start: Counts) -> "NeighbourLists":
         """Allocate lists that can hold every rating, given the columns' offsets."""
         columns, capacity = len(start) - 1, start[-1]
         floor, total, weight = np.zeros((3, columns))
@@ -52,7 +52,7 @@ class Candidates(NamedTuple):
     scratch: Floats
 
     @classmethod
-    def of(cls, capacity: int) -> "Pool":
+    def of(cls, capacity: int) -> "Candidates":
         return cls(*(np.empty(capacity + 1) for _ in cls._fields))
 
 

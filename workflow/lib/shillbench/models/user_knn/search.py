@@ -27,7 +27,7 @@ class NeighbourSearch(NamedTuple):
     candidates: Candidates
 
     @classmethod
-    def of(cls, fit: KnnFit, fakes: int = 0) -> "Neighbourhood":
+    def of(cls, fit: KnnFit, fakes: int = 0) -> "NeighbourSearch":
         known, users = fit.known, len(fit.known.users)
         ratings = fit.own, known.by_user, known.by_item
         buffers = (

@@ -1,4 +1,7 @@
-"""What `guard` finds in ratings that nobody has labelled, in words."""
+"""The rows of `shillbench scan`: each ring's items and users, with a reason in words.
+
+A ring is a group of similar users who vote for one item, that is, rate it high (or low).
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,12 +14,12 @@ from shillbench.defences.base import anonymous
 from shillbench.defences.guard.rings import Ring, votes
 from shillbench.defences.guard.search import find_rings
 
-AGREED = 0.8
-"""A ring is also named for an item if this share of it casts most of that item's votes."""
+MIN_AGREEMENT = 0.8
+"""A ring is also listed for another item if this share of it casts most of that item's votes."""
 WORDS = {True: ("push", "high"), False: ("nuke", "low")}
 
 
-class Finding(NamedTuple):
+class Suspect(NamedTuple):
     """A suspicious user, or, where `user` is empty, an item that a ring pushes or nukes."""
 
     ring: int
@@ -27,38 +30,40 @@ class Finding(NamedTuple):
     reason: str
 
 
-def findings(ratings: Ratings, threshold: float) -> Iterator[Finding]:
+def suspects(ratings: Ratings, threshold: float) -> Iterator[Suspect]:
     """For each ring above the threshold, strongest first: its items, then its users."""
     view, users = anonymous(ratings)
     rings = [ring for ring in find_rings(view) if ring.evidence > threshold]
-    cast = {high: ratings.where(votes(ratings, high)) for high in (True, False)}
+    voted = {high: ratings.where(votes(ratings, high)) for high in (True, False)}
     for number, ring in enumerate(sorted(rings, key=lambda ring: -ring.evidence), 1):
         members = np.sort(users[ring.members])
         evidence = round(ring.evidence, 1)
-        for item, high, own, total in _agreed(ring, members, cast):
+        for item, high, own, total in _attacked_items(ring, members, voted):
             intent, how = WORDS[high]
             reason = f"The ring gave {own:,} of its {total:,} {how} ratings."
-            reason += _shift(ratings, item, members) if ratings.explicit else ""
-            yield Finding(number, "", str(ratings.items[item]), intent, evidence, reason)
+            reason += _mean_change(ratings, item, members) if ratings.explicit else ""
+            yield Suspect(number, "", str(ratings.items[item]), intent, evidence, reason)
         intent, how = WORDS[ring.high]
-        reason = f"One of {len(members):,} accounts that rate this item {how} and {ring.kind}."
+        reason = (
+            f"One of {len(members):,} accounts that rate this item {how} and {ring.description}."
+        )
         for user in ratings.users[members].tolist():
-            yield Finding(number, user, str(ratings.items[ring.item]), intent, evidence, reason)
+            yield Suspect(number, user, str(ratings.items[ring.item]), intent, evidence, reason)
 
 
-def _agreed(
-    ring: Ring, members: Index, cast: dict[bool, Ratings]
+def _attacked_items(
+    ring: Ring, members: Index, voted: dict[bool, Ratings]
 ) -> Iterator[tuple[int, bool, int, int]]:
-    """The ring's own item and then any others: which way, the ring's votes and all such votes."""
+    """(item, high, the ring's votes, all votes) for the ring's own item, then for any others."""
     for high in (ring.high, not ring.high):
-        items, counts = np.unique(cast[high].by_user.take(members).column, return_counts=True)
-        totals, own = cast[high].item_count[items], items == ring.item
-        others = (counts >= AGREED * len(members)) & (2 * counts > totals) & ~own
+        items, counts = np.unique(voted[high].by_user.take(members).column, return_counts=True)
+        totals, own = voted[high].item_count[items], items == ring.item
+        others = (counts >= MIN_AGREEMENT * len(members)) & (2 * counts > totals) & ~own
         for place in [*np.flatnonzero(own & (high == ring.high)), *np.flatnonzero(others)]:
             yield int(items[place]), high, int(counts[place]), int(totals[place])
 
 
-def _shift(ratings: Ratings, item: int, members: Index) -> str:
+def _mean_change(ratings: Ratings, item: int, members: Index) -> str:
     _, raters, values = ratings.by_item.take(np.array([item], np.int32))
     rest = values[~np.isin(raters, members)]
     if not len(rest):

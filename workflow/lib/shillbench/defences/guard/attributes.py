@@ -1,4 +1,7 @@
-"""How each account rates, whatever it rates: the space in which `guard` looks for lookalikes."""
+"""Detection attributes: statistics of each profile that do not depend on which items it has.
+
+`guard` clusters users in this space.
+"""
 
 from functools import lru_cache
 from statistics import NormalDist
@@ -11,31 +14,31 @@ from shillbench.core.randomness import mix
 from shillbench.data.ratings import Ratings
 from shillbench.defences.shared.scores import NOISE, user_mean
 
-SHORTEST = 5
-"""A profile with fewer ratings has no traits: they would only be another name for its items."""
+MIN_RATINGS = 5
+"""A shorter profile gets no attributes, since they would only identify its few items."""
 DAMPING = 3
-"""An item's mean is drawn towards the global mean by this many ratings."""
+"""An item's mean is shrunk as if it had this many more ratings at the global mean."""
 
 
-class Traits(NamedTuple):
-    """Each account's rank on each trait, spread out like a standard normal."""
+class Attributes(NamedTuple):
+    """Each attribute after a rank-based inverse normal transform."""
 
     names: list[str]
     scores: Floats
-    """users x traits"""
+    """users x attributes"""
     short: Flags
-    """The accounts that have no traits. Their scores are 0."""
+    """The users with fewer than `MIN_RATINGS` ratings. Their scores are 0."""
 
     @classmethod
-    def of(cls, ratings: Ratings) -> "Traits":
-        measured, short = _measure(ratings), ratings.user_count < SHORTEST
+    def of(cls, ratings: Ratings) -> "Attributes":
+        measured, short = _measure(ratings), ratings.user_count < MIN_RATINGS
         ranked = np.flatnonzero(~short)
         scores = np.zeros((len(short), len(measured)))
-        for trait, values in enumerate(measured.values()):
-            # Ties go by lot, so that a common value does not pass for a tight group.
-            tie_keys = mix(ratings.user_keys[ranked], trait)
+        for attribute, values in enumerate(measured.values()):
+            # Break ties at random, or a common value would look like a tight cluster.
+            tie_keys = mix(ratings.user_keys[ranked], attribute)
             order = np.lexsort((tie_keys, np.round(values[ranked] / NOISE)))
-            scores[ranked[order], trait] = _normal_scores(len(ranked))
+            scores[ranked[order], attribute] = _normal_scores(len(ranked))
         return cls(list(measured), scores, short)
 
 
@@ -45,7 +48,7 @@ def _normal_scores(count: int) -> Floats:
 
 
 class _Moments(NamedTuple):
-    """Each user's mean and variance of one value for each entry."""
+    """One value per rating, with each user's mean and variance of it."""
 
     values: Floats
     mean: Floats
@@ -62,21 +65,21 @@ def _measure(ratings: Ratings) -> dict[str, Floats]:
         return covariance / np.sqrt((x.variance + 0.01) * (y.variance + 0.01))
 
     popularity = moments(np.log(np.maximum(ratings.item_count, 1))[ratings.item])
-    choice = {
+    implicit = {
         "profile length": ratings.user_count.astype(np.float64),
         "item popularity": popularity.mean,
         "mix of popular and rare items": popularity.variance,
     }
     if ratings.sd < NOISE:
-        return choice
+        return implicit
     own = moments((ratings.value - ratings.mean) / ratings.sd)
     others = np.bincount(ratings.item, own.values)[ratings.item] - own.values
-    crowd = moments(others / (ratings.item_count[ratings.item] - 1 + DAMPING))
-    excess = moments(own.values - crowd.values)
-    return choice | {
-        "item quality": crowd.mean,
+    consensus = moments(others / (ratings.item_count[ratings.item] - 1 + DAMPING))
+    excess = moments(own.values - consensus.values)
+    return implicit | {
+        "item quality": consensus.mean,
         "generosity": excess.mean,
         "distance from the crowd": excess.variance,
-        "agreement with the crowd": correlation(own, crowd),
+        "agreement with the crowd": correlation(own, consensus),
         "favour for popular items": correlation(excess, popularity),
     }
