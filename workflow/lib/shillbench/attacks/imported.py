@@ -105,7 +105,7 @@ class _ProfileFile(NamedTuple):
 
 def _columns(file: str) -> list[Any]:
     """The three columns of ids, each as its distinct texts and a code per row, and the ratings."""
-    import pyarrow as pa  # The planner imports this module too.
+    import pyarrow as pa  # Planning a sweep imports this module, and does not need pyarrow.
     import pyarrow.parquet as pq
 
     try:

@@ -62,11 +62,11 @@ class _BprFit(FactorFit):
 
     def fold_in(self, removed: Ratings) -> Fit:
         """Run the same gradient ascent on the removed users' likes, with the items fixed."""
-        model, liked, likes = self.model, removed.liked(), self.liked_items
+        model, liked, pool = self.model, removed.liked(), self.liked_items
         p, q = np.array(self.user_factors, np.float32), np.asarray(self.item_factors, np.float32)
         keys = liked.pair_keys(self.seed, "bpr", "fold in")
-        for epoch in range(model.epochs if len(likes) else 0):
-            negatives = likes[mix(keys, epoch) % np.uint64(len(likes))]
+        for epoch in range(model.epochs if len(pool) else 0):
+            negatives = pool[mix(keys, epoch) % np.uint64(len(pool))]
             _ascend(
                 liked.by_user, negatives, p, q, self.item_bias, model.rate, model.regularisation
             )

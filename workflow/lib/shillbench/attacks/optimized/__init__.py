@@ -63,13 +63,11 @@ class Optimized(Attack):
         return self.fillers != "all" and bool(brief.fillers.max() > len(brief.pool))
 
     def _search(self, brief: Brief, surrogate: Surrogate) -> Profiles:
-        biases = Biases.of(brief.known)
+        biases, sign = Biases.of(brief.known), 1 if self.intent == "push" else -1
 
         def evaluated(fakes: Profiles) -> _Candidate:
             log_hit_ratio, competition = surrogate.evaluate(fakes, brief.targets)
-            return _Candidate(
-                log_hit_ratio if self.intent == "push" else -log_hit_ratio, fakes, competition
-            )
+            return _Candidate(sign * log_hit_ratio, fakes, competition)
 
         def greedy(strategy: Strategy) -> _Candidate:
             return evaluated(greedy_profiles(self, brief, biases, start.competition, strategy))

@@ -49,12 +49,8 @@ def greedy_profiles(
 
     damped_count, items, values = genuine.copy(), [], []
     for count in counts.tolist():
-        gain = (
-            residual
-            * genuine
-            / (damped_count + 1)
-            * (user_slope * target_slope + weight / damped_count)
-        )
+        change = residual * genuine / (damped_count + 1)
+        gain = change * (user_slope * target_slope + weight / damped_count)
         gain *= 1 + strategy.variety * rng.standard_normal(len(pool))
         best = _largest(gain, count)
         damped_count[best] += 1

@@ -78,11 +78,8 @@ class Lookalikes:
         widened = cluster._replace(variance=2 * cluster.variance)
         odds = prior + clusters.log_ratios(self.background, voters, widened)
         # Short profiles have no attributes, so the cluster's share alone decides for them.
-        members = voters.column[
-            np.where(
-                short, prior > np.log(DOMINANT_SHARE / (1 - DOMINANT_SHARE)), odds > MIN_LOG_ODDS
-            )
-        ]
+        dominant = prior > np.log(DOMINANT_SHARE / (1 - DOMINANT_SHARE))
+        members = voters.column[np.where(short, dominant, odds > MIN_LOG_ODDS)]
         tightest = (self.attributes.names[t] for t in np.argsort(cluster.variance[0])[:3])
         description = "are alike in {}, {} and {}".format(*tightest)
         return Ring(float(evidence), int(item), self.high, members, description)

@@ -104,7 +104,7 @@ def _require_all(unrated_listed: Counts, ratings: Ratings, users: Index) -> None
 
 
 def _table(path: Path, names: list[str]) -> dict[str, Any]:
-    import pyarrow as pa  # The planner imports this module too.
+    import pyarrow as pa  # Planning a sweep imports this module, and does not need pyarrow.
     from pyarrow import csv
 
     expected = f"Expected lines of {', '.join(names)}, separated by tabs, with no header."

@@ -150,7 +150,7 @@ def _epoch(
 ) -> None:
     """One pass of `SgdModel`'s updates, in place; `value` is rating - offset.
 
-    O(ratings x factors). `vectors` gives the row length, as `shared.vectors` explains.
+    O(ratings x factors). `vectors` gives the row length, as vectors.py explains.
     """
     p, q = users.factors.ctypes.data, items.factors.ctypes.data
     keep_p = np.float32(1 - user_rate * regularisation)
