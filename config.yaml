@@ -1,37 +1,60 @@
-# Every setting with its default. Your own file needs only what differs:
-#   snakemake --cores 2 --configfile my.yaml
-seed: 0                # keys every random draw
-results: results       # another folder keeps another experiment
-downloads: downloads   # where fetched data and graph snapshots are kept
+# Every setting with its default, as `make docs` writes them from config/schema.py.
+# Your own file needs only what differs: snakemake --cores 2 --configfile my.yaml
+# A dict defines, as in `name: {use: mf, factors: 20}`. A list under `sweep` selects.
+# Keys every random draw.
+seed: 0
+# A new or empty folder, or one of an earlier run.
+results: results
+# Where fetched data and snapshots are kept.
+downloads: downloads
+# Your datasets, and repeats of any dataset.
+datasets: {}
+# Named variants of feature types.
+feature_types: {}
+# Named variants of attacks, and plug-ins.
+attacks: {}
+# Named variants of models, and plug-ins.
+models: {}
+# Named variants of detectors, and plug-ins.
+defences: {}
+# The detectors to score in detection.tsv.
+detectors: []
 
-# A dict defines: `name: {use: what_it_rests_on, setting: value}`. Built-in names need no entry.
-datasets: {}           # your datasets, and repeats of any dataset
-feature_types: {}      # named variants of feature types
-attacks: {}            # named variants of attacks, and plug-ins
-models: {}             # named variants of models, and plug-ins
-defences: {}           # named variants of detectors, and plug-ins
-
-# A list selects. Every combination is a cell.
+# What to run.
 sweep:
-  datasets: [demo]                             # demo is synthetic
-  feature_types: [none, categorical, factual]  # none is the classic attack; also ontological, all
-  hops: [1, 2]                                 # how far features reach in the graph
-  attacks: [random, average]                   # `shillbench list` shows them all
-  sizes: [0.01, 0.05]                          # fake users / genuine users
-  models: [user_knn, item_knn, mf, chiron]     # `shillbench list` shows them all
+  # Built in, or defined under `datasets`.
+  datasets: [demo]
+  # none (the classic attack), categorical, ontological, factual or all.
+  feature_types: [none, categorical, factual]
+  # How far features reach in the graph.
+  hops: [1, 2]
+  # Built in, or defined under `attacks`.
+  attacks: [random, average]
+  # Fake users / genuine users.
+  sizes: [0.01, 0.05]
+  # Built in, or defined under `models`.
+  models: [user_knn, item_knn, mf, chiron]
 
-detectors: []          # the detectors to score in detection.tsv
-
+# The items to attack.
 targets:
-  count: 10            # how many targets to draw
-  items: []            # these item ids, in place of a draw
-  bands: []            # draw in turn from these popularity bands: head, middle, tail
-  together: false      # put all the targets in every profile
+  # How many targets to draw.
+  count: 10
+  # Draw in turn from these popularity bands: head, middle, tail.
+  bands: []
+  # These item ids, in place of a draw.
+  items: []
+  # Put all the targets in every profile.
+  together: false
+# Share of ratings kept out to measure accuracy; 0 trains on all.
+holdout: 0.2
+# The lengths of the recommendation lists.
+top_k: [10]
+# Measure on a seeded sample of this many users; null takes all.
+sample_users: null
+# Clean refits with other seeds, for the noise floor.
+noise_refits: 2
 
-holdout: 0.2           # share of ratings kept out to measure accuracy; 0 trains on all
-top_k: [10]            # the lengths of the recommendation lists
-sample_users: null     # measure on a seeded sample of this many users; null takes all
-noise_refits: 2        # clean refits with other seeds, for the noise floor
-
+# The settings of the report.
 report:
-  reach: 0.1           # the share of users at which an attack counts as a success
+  # The share of users at which an attack counts as a success.
+  reach: 0.1

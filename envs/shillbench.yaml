@@ -14,6 +14,7 @@ dependencies:
       - numba==0.68.1
       - numpy==2.4.6
       - pandas==3.1.2
+      - pip==26.3.1
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4

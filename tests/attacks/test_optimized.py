@@ -70,7 +70,7 @@ def test_extreme_settings_give_profiles(settings):
 
 def test_the_surrogates_settings_reach_the_job():
     attack = Optimized(surrogate={"use": "item_knn", "k": 7})
-    component = describe(attack, ADDRESS)
+    component = describe(attack, ADDRESS, {})
     assert build(component, Attack) == attack
     assert attack.surrogate["settings"]["k"] == 7
 

@@ -47,7 +47,7 @@ def dataset():
 
 
 def tuned(dataset, model, **grid):
-    component = describe(model, f"{__name__}:{type(model).__name__}")
+    component = describe(model, f"{__name__}:{type(model).__name__}", model.model_dump())
     return tune(dataset, component, grid)
 
 

@@ -7,7 +7,7 @@ import yaml
 
 from shillbench.cli import main
 from shillbench.config.files import load_config
-from shillbench.config.manual import brought_up_to_date
+from shillbench.config.manual import brought_up_to_date, defaults_file
 from shillbench.config.plan import Plan
 from shillbench.config.reference import SECTIONS, section
 from shillbench.core.bundle import presets
@@ -120,6 +120,7 @@ def test_every_name_and_setting_is_described(name):
     assert all(key.meaning for key in shared + [key for entry in entries for key in entry.keys])
 
 
-def test_the_page_of_settings_is_current():
+def test_the_page_of_settings_and_the_file_of_defaults_are_current():
     page = (ROOT / "docs/configuration.md").read_text(encoding="utf-8")
     assert page == brought_up_to_date(page), "Run `make docs`."
+    assert (ROOT / "config.yaml").read_text(encoding="utf-8") == defaults_file(), "Run `make docs`."

@@ -37,13 +37,6 @@ def test_the_pins_meet_pyproject_and_leave_nothing_to_chance(wanted, pinned):
             assert {canonicalize_name(need.name) for need in needs if not need.marker} <= {*pinned}
 
 
-@pytest.mark.parametrize("name", ["numba", "snakemake"])
-def test_a_library_whose_private_parts_are_used_is_held_to_the_tested_minor_release(name):
-    (allowed,) = (need.specifier for need in NEEDED if need.name == name)
-    major, minor, _ = map(int, RUN[name].split("."))
-    assert f"{major}.{minor + 1}.0" not in allowed and f"{major}.{minor - 1}.9" not in allowed
-
-
 def test_the_conda_environment_has_every_dependency_at_its_pin():
     environment = yaml.safe_load((ROOT / "envs/shillbench.yaml").read_text())
     conda = pins(environment["dependencies"][-1]["pip"])

@@ -34,7 +34,8 @@ def test_a_wheel_runs_the_default_sweep_and_a_reinstall_from_git_reruns_nothing(
     (wheel,) = tmp_path.glob("shillbench-*.whl")
     call(pip, "install", "--constraint", ROOT / "envs/requirements.txt", wheel, cwd=folder)
 
-    assert "Results are in results" in call(shillbench, "run", "--cores", "2", cwd=folder)
+    said = call(shillbench, "run", "--cores", "2", cwd=folder)
+    assert "Results are in results" in said and "jobid" not in said
     assert len(tables(folder / "results")["summary.parquet"]) == 80
     assert (folder / "results/report.html").stat().st_size
     assert "movielens_100k" in call(shillbench, "run", "--preset", "movielens", "-n", cwd=folder)

@@ -1,11 +1,10 @@
-"""Write the reference half of docs/configuration.md: `python -m shillbench.config.manual PAGE`."""
+"""Write config.yaml and the reference in docs/configuration.md from the settings classes."""
 
-import sys
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from shillbench.config.reference import SECTIONS, Key, keys, section
 from shillbench.config.schema import Config
+from shillbench.core.bundle import ROOT
 
 MARK = "<!-- `make docs` writes the rest of this page from the settings classes. -->\n"
 
@@ -13,6 +12,20 @@ MARK = "<!-- `make docs` writes the rest of this page from the settings classes.
 def brought_up_to_date(page: str) -> str:
     """The page with everything after its mark written afresh."""
     return page.partition(MARK)[0] + MARK + "\n" + "\n\n".join(_blocks()) + "\n"
+
+
+def defaults_file() -> str:
+    """The text of config.yaml."""
+    lines = [
+        "# Every setting with its default, as `make docs` writes them from config/schema.py.",
+        "# Your own file needs only what differs: snakemake --cores 2 --configfile my.yaml",
+        "# A dict defines, as in `name: {use: mf, factors: 20}`. A list under `sweep` selects.",
+    ]
+    for name, default, meaning in keys(Config):
+        is_nested, gap = "." in name, "\n" * (not default)
+        lines += [f"{gap}{'  ' * is_nested}# {meaning}"]
+        lines += [f"{'  ' * is_nested}{name.rpartition('.')[2]}: {default}".rstrip()]
+    return "\n".join([*lines, ""])
 
 
 def _blocks() -> Iterator[str]:
@@ -43,5 +56,6 @@ def _table(rows: Iterable[Key]) -> str:
 
 
 if __name__ == "__main__":
-    path = Path(sys.argv[1])
-    path.write_text(brought_up_to_date(path.read_text(encoding="utf-8")), encoding="utf-8")
+    page = ROOT / "docs" / "configuration.md"
+    page.write_text(brought_up_to_date(page.read_text(encoding="utf-8")), encoding="utf-8")
+    (ROOT / "config.yaml").write_text(defaults_file(), encoding="utf-8")

@@ -66,7 +66,9 @@ class Config(Settings):
     """The top-level keys."""
 
     seed: Seed = Field(0, description="Keys every random draw.")
-    results: Folder = Field("results", description="Another folder keeps another experiment.")
+    results: Folder = Field(
+        "results", description="A new or empty folder, or one of an earlier run."
+    )
     downloads: Folder = Field("downloads", description="Where fetched data and snapshots are kept.")
     datasets: Definitions = Field({}, description="Your datasets, and repeats of any dataset.")
     feature_types: Definitions = Field({}, description="Named variants of feature types.")
@@ -86,7 +88,7 @@ class Config(Settings):
         [10], min_length=1, description="The lengths of the recommendation lists."
     )
     sample_users: int | None = Field(
-        None, ge=1, description="Measure on a seeded sample of this many users; empty takes all."
+        None, ge=1, description="Measure on a seeded sample of this many users; null takes all."
     )
     noise_refits: int = Field(
         2, ge=0, le=100, description="Clean refits with other seeds, for the noise floor."

@@ -48,10 +48,10 @@ def is_plug_in(component: Mapping[str, Any]) -> bool:
     return source.endswith(".py") or not source.startswith("shillbench.")
 
 
-def describe(instance: Settings, use: str, values: dict[str, Any] | None = None) -> Component:
+def describe(instance: Settings, use: str, values: dict[str, Any]) -> Component:
     """The plain form of a component that was made from `values`, with the class at `use`."""
     files = [os.path.expanduser(file) for file in instance.files()]
-    if values is not None and is_plug_in({"use": use}):
+    if is_plug_in({"use": use}):
         return {"use": use, "settings": _as_given(instance, values), "files": files}
     return {"use": use, "settings": instance.model_dump(mode="json"), "files": files}
 

@@ -28,7 +28,7 @@ def as_component(given: Any) -> Component:
     try:
         if not (found := locate(str(use), Model, "use")):
             raise unknown("use", use, built_in(Model))
-        return describe(found[0].parse(values, ""), found[1])
+        return describe(found[0].parse(values, ""), found[1], values)
     except InputError as error:
         raise ValueError(str(error)) from None
 
