@@ -1,5 +1,6 @@
 """Drives real Snakemake on a copy of the project, and tells which jobs it ran."""
 
+import logging
 import multiprocessing
 import os
 import re
@@ -161,4 +162,7 @@ def _call(program, arguments, folder, environment):
         from snakemake.cli import main
     else:
         from shillbench.cli import main
-    sys.exit(main(arguments))
+    try:
+        sys.exit(main(arguments))
+    finally:
+        logging.shutdown()  # As at any exit but a fork's.
