@@ -25,7 +25,7 @@ from shillbench.pipeline.syntax import syntax
 _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _IN_PREFIX = ("bin", "lib", "share")
-_SYSTEM = [
+_SYSTEM: list[Path | str] = [
     *("/proc", "/sys", "/etc", "/bin", "/lib", "/usr/bin", "/usr/lib", "/usr/share"),
     *(f"{root}/{name}" for root in (sys.prefix, sys.base_prefix) for name in _IN_PREFIX),
     _STANDARD_LIBRARY,
@@ -145,9 +145,8 @@ class Watch:
         folders = [*_SYSTEM, self._folder / self._spec["cache"]]
         # Compiled kernels are kept in a folder of this name, under a digest.
         is_kernel = path.parent.parent.name == "shillbench" and path.suffix in (".nbi", ".nbc")
-        return not (
-            is_ours or is_kernel or any(map(path.is_relative_to, folders)) or is_installed(path)
-        )
+        is_systems = any(path.is_relative_to(folder) for folder in folders)
+        return not (is_ours or is_kernel or is_systems or is_installed(path))
 
     def _is_mentionable(self, path: Path) -> bool:
         """A script that names the results is more likely to analyse them than to be fitted."""
