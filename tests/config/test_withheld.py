@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from shillbench.config.files import load_config
 from shillbench.config.plan import Plan
+from shillbench.core.errors import InputError
 from shillbench.core.withheld import redacted, revealed, secrets, shareable, withheld
 from shillbench.pipeline.provenance import provenance
 from shillbench.pipeline.wiring import JobSettings
@@ -77,6 +78,26 @@ def test_a_message_loses_the_words_of_a_secret_and_keeps_the_rest():
     message = f"{sys.executable}: bad --token s3cr3t-K3y for a/b/cdefg and all users"
     expected = f"{sys.executable}: bad --token (withheld) for a/b/(withheld) and all users"
     assert redacted(message, command) == expected
+
+
+@pytest.mark.parametrize(
+    ("argument", "echo", "left"),
+    [
+        ("-pHUNTERtwo22", "HUNTERtwo22", "(withheld)"),
+        ("Bearer TOKabc123", "a%20TOKabc123x", "a%20(withheld)x"),
+        ("--k=ab3/Xy9+q/Zk1/w0==", "ab3/Xy9+q/Zk1/w0==", "(withheld)"),
+        ("--k=ab3/Xy9+q/Zk1/w0==", "?k=ab3%2FXy9%2Bq%2FZk1%2Fw0%3D%3D", "?k=(withheld)"),
+    ],
+)
+def test_a_token_is_found_in_the_forms_that_programs_repeat_it_in(argument, echo, left):
+    settings = {"run": ["fit", argument]}
+    command = {"use": "shillbench.models.command:Command", "settings": settings, "files": []}
+    assert redacted(echo, command) == left
+
+
+def test_a_fault_in_a_plug_ins_setting_does_not_repeat_it(recorded):
+    with pytest.raises(InputError, match=r"models.own.key: Input should be a valid string\.$"):
+        Plan.of({"models": {"own": {"use": "own.py:Own", "key": ["SECRET"]}}})
 
 
 def test_public_addresses_stay():

@@ -66,6 +66,19 @@ def test_an_input_at_the_path_of_an_output_is_refused(usable, file, through_link
     assert f"{shop['ratings']} is an input, and lies where this sweep writes" in said
 
 
+def test_a_file_that_a_plug_ins_setting_names_is_an_input(usable):
+    Path("reader.py").write_text(
+        "from shillbench.models.mf import Mf\nclass Own(Mf):\n    file: str"
+    )
+    own = {"own": {"use": "reader.py:Own", "file": "out/demo/features.tsv"}}
+    said = usable(OWN, "out/demo/features.tsv", models=own, sweep={"models": ["own"]})
+    assert "out/demo/features.tsv is an input" in said
+
+
+def test_a_folder_below_a_file_is_refused(usable):
+    assert "r.csv is a file" in usable("r.csv", results="r.csv/x")
+
+
 def test_a_users_file_among_the_results_is_tracked_like_any_other(usable):
     file = "out/shop/source-files/ratings.csv"
     config = {"datasets": {"shop": {"ratings": file}}, "sweep": {"datasets": ["shop"]}}

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,18 +18,21 @@ from shillbench.pipeline.digests import digest
 from tests.samples import ROOT
 
 JOB = """
-import json, sys
+import json, subprocess, sys
 from functools import partial
 from shillbench.core.components import _class_at
 from shillbench.pipeline import receipts
-from shillbench.pipeline.digests import digest
+from shillbench.pipeline.digests import digest, read_record
 from shillbench.pipeline.watch import Watch
 
 spec, component = json.loads(sys.argv[1])
-watch = Watch(spec, partial(digest, cache=spec["cache"]))
+earlier = read_record(receipts.path_of(spec)) or {"used": {}}
+watch = Watch(spec, [component], partial(digest, cache=spec["cache"]), earlier["used"])
 if component["use"].endswith(".py:fit"):
     _class_at(component["use"])(**component["settings"])
-receipts.record(spec, {}, watch.used([component]))
+elif component["settings"]["run"][0] == "bash":
+    subprocess.run(component["settings"]["run"], check=True)
+receipts.record(spec, {}, watch.used())
 """
 FILES = {
     "plugins/near.py": "X = 1",
@@ -58,8 +62,8 @@ def finish(tmp_path, monkeypatch):
     with closing(sqlite3.connect("w.db")) as database:
         database.execute("create table t (w)")
 
-    def finish(use, settings):
-        spec = receipts.job_spec("job", {}, __file__, [], "results", "results/.cache")
+    def finish(use, settings, job="job"):
+        spec = receipts.job_spec(job, {}, __file__, [], "results", "results/.cache")
         given = json.dumps([spec, {"use": use, "settings": settings, "files": []}])
         environment = os.environ | {"PYTHONPATH": str(ROOT / "workflow/lib")}
         subprocess.run([sys.executable, "-c", JOB, given], env=environment, check=True)
@@ -73,11 +77,10 @@ def finish(tmp_path, monkeypatch):
     return finish
 
 
-def plug_in(finish, body, top=""):
+def plug_in(finish, body, top="", job="job"):
     head = "import importlib, os, pathlib, sqlite3, subprocess, sys, tempfile"
-    with open("plugins/mine.py", "w") as file:
-        file.write(f"{head}\n{top}\ndef fit(folder):\n    {body}\n")
-    return finish("plugins/mine.py:fit", {"folder": "data"})
+    Path("plugins/mine.py").write_text(f"{head}\n{top}\ndef fit(folder):\n    {body}\n")
+    return finish("plugins/mine.py:fit", {"folder": "data"}, job)
 
 
 def edit(name):
@@ -94,6 +97,8 @@ def edit(name):
         ("from kit import *", "part.X", "plugins/kit/part.py"),
         ("", "sqlite3.connect('file:w' + '.db?mode=ro', uri=True).close()", "w.db"),
         ("import pyarrow.parquet as pq", "pq.ParquetFile(f'{folder}/w.parquet')", "data/w.parquet"),
+        ("", "os.system('cat data/' + 'w%s.txt' % '')", "data/w.txt"),
+        ("", "os.path.exists('new') or open('new', 'w').close(); open('new').read()", "new"),
         ("", "list(pathlib.Path(folder).glob('*.csv'))", "data/new.csv"),
         ("", "os.path.exists('extra.txt')", "extra.txt"),
         ("", "subprocess.run([sys.executable, 'lib/f' + 'ar.py'])", "lib/far.py"),
@@ -112,7 +117,7 @@ def test_what_a_plug_in_writes_and_comments_in_its_modules_do_not_count(finish):
     scratch = "tempfile.TemporaryDirectory() as d"
     why = plug_in(
         finish,
-        "open('fit.log', 'a').write('x'); open('fit.log').read(); import near\n"
+        "open('fit.log', 'a').write('x'); import near\n"
         f"    with {scratch}: os.system(f'echo 1 >{{d}}/x'); open(f'{{d}}/x').read()",
     )
     edit("fit.log")
@@ -140,3 +145,33 @@ def test_the_source_beside_a_commands_script_and_what_it_names_count(finish, run
         assert why() is None
         edit(file)
         assert why().file == file
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "c = sqlite3.connect('log.db'); c.execute(f'create table t{os.getpid()} (a)'); c.close()",
+        "os.makedirs('logs', exist_ok=True); open(f'logs/{len(os.listdir(\"logs\"))}.txt', 'w')",
+        "open('cache', 'a').write('x'); open('cache').read()",
+        "os.system('echo $$ >data/made.txt'); open('data/made.txt').read()",
+    ],
+)
+def test_jobs_that_change_a_file_which_they_also_read_do_not_outdate_each_other(finish, body):
+    first, second = (plug_in(finish, body, job=name) for name in ("first", "second"))
+    assert first() is None and second() is None
+
+
+def test_a_source_file_that_changes_during_a_job_is_the_jobs_own_only_the_second_time(finish):
+    command = "shillbench.models.command:Command", {"run": ["bash", "tool/make.sh"]}
+    Path("tool/make.sh").write_text("echo X = $$ >tool/conf.py; echo $$ >tool/new.sql")
+    assert finish(*command)().file == "tool/conf.py"
+    why = finish(*command)
+    assert why() is None
+    edit("tool/conf.py")
+    assert why()
+
+
+def test_a_setting_that_looks_like_a_file_name_is_not_recorded(finish):
+    Path("plugins/mine.py").write_text("def fit(key):\n    pass")
+    finish("plugins/mine.py:fit", {"key": "s3cret.tok"})
+    assert "s3cret" not in Path("results/.cache/receipts/job.json").read_text()

@@ -73,8 +73,13 @@ class Settings(BaseModel):
         cause = _SHAPES.get(fault["type"], fault["msg"]).removeprefix("Value error, ").rstrip(".")
         if fault["type"] == "model_type":
             cause = f"expected settings out of {', '.join(owner.names())}"
-        # An address or a command line may hold a token.
-        is_shown = not isinstance(fault["input"], dict) and path[-1:] not in (["endpoint"], ["run"])
+        # An address, a command line or a plug-in's text may hold a token.
+        is_private = path[-1:] in (["endpoint"], ["run"]) or not cls.__module__.startswith(
+            "shillbench."
+        )
+        is_shown = isinstance(fault["input"], int | float) or not (
+            is_private or isinstance(fault["input"], dict)
+        )
         given = f" (got {fault['input']!r})" if is_shown else ""
         return f"{key}: {cause}{given}."
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from shillbench.core.bundle import ROOT
 from shillbench.core.components import is_component, is_plug_in
@@ -74,16 +74,14 @@ def redacted(message: str, settings: Any) -> str:
 
     The names of options, files and programs are left, since the message would be of no use without.
     """
-    words = set()
+    parts = set()
     for digest, text in secrets(settings).items():
-        shown = _DIGEST.sub("", digest)
         if not _is_on_this_machine(text):
-            for word in re.findall(r"[\w.+%~!*{}-]+", f"{text} {unquote(text)}"):
-                is_name = word.startswith(("--", "{")) or word in shown
-                if len(word) >= SHORTEST_SECRET and not is_name and not _is_on_this_machine(word):
-                    words.add(word)
-    for word in sorted(words, key=len, reverse=True):
-        message = re.sub(rf"(?<!\w){re.escape(word)}(?!\w)", WITHHELD, message)
+            parts |= {part for part in _parts(text) if part not in _DIGEST.sub("", digest)}
+    for part in sorted(parts, key=len, reverse=True):
+        # A plain word is likely to be part of others. Anything else goes wherever it stands.
+        edge = r"\b" if part.isalpha() and part.islower() else ""
+        message = re.sub(f"{edge}{re.escape(part)}{edge}", WITHHELD, message)
     return message
 
 
@@ -147,6 +145,19 @@ def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list | tuple):
         return [_each_text(each, change) for each in value]
     return change(value) if isinstance(value, str) else value
+
+
+def _parts(text: str) -> set[str]:
+    """What may be the secret in a text: its words, and the value of an option, also URL-encoded."""
+    values = {re.sub(r"^(--[\w-]+=|-[A-Za-z]\B)", "", word) for word in text.split()}
+    parts = values | set(re.findall(r"[\w.+%~!*{}-]+", f"{text} {unquote(text)}"))
+    parts = {
+        part
+        for part in parts
+        if len(part) >= SHORTEST_SECRET
+        and not (part.startswith(("--", "{")) or _is_on_this_machine(part))
+    }
+    return parts | {quote(part, safe=safe) for part in parts for safe in ("", "/")}
 
 
 def _is_on_this_machine(name: str) -> bool:

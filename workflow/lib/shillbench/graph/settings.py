@@ -17,7 +17,7 @@ def _address(url: str) -> str:
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("expected an address that starts with http:// or https://")
     if parts.username is not None:
-        raise ValueError("the results record this address, so put the login in ~/.netrc")
+        raise ValueError("put the login in ~/.netrc, and leave it out of the address")
     return url
 
 

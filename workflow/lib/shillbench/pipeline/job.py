@@ -13,17 +13,23 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from shillbench.core.errors import InputError
 from shillbench.core.withheld import redacted, revealed, runs_user_code
 from shillbench.pipeline import environment, folders, receipts
 from shillbench.pipeline.digests import digest, read_record, unique_name
 
+if TYPE_CHECKING:
+    from shillbench.pipeline.watch import Watch
+
 Loaded = TypeVar("Loaded")
 
 FAILED = "\nThis job failed:\n"
-"""Stands in a job's log between what the job printed and the cause of its failure."""
+"""Stands in a job's log between what the job printed and the cause of its failure.
+
+The logger plugin, which cannot import it, has a copy.
+"""
 
 
 @dataclass(frozen=True)
@@ -106,9 +112,11 @@ def _receipted(call: Any, spec: receipts.JobSpec, secrets: dict[str, str]) -> It
         job = Job(
             spec, secrets, call.wildcards, call.input, SimpleNamespace(**outputs), scratch, earlier
         )
-        with _watching(spec, checksum) as used:
-            yield job
+        watch = _watch(job, checksum)
 
+        yield job
+
+        used = watch.used() if watch else {}
         _refuse_edits(spec, [path for path, then in checksums.items() if checksum(path) != then])
         for destination, made in job.folders.items():
             checksums |= folders.fill(spec, made, destination)
@@ -120,19 +128,14 @@ def _receipted(call: Any, spec: receipts.JobSpec, secrets: dict[str, str]) -> It
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-@contextmanager
-def _watching(spec: receipts.JobSpec, checksum: receipts.Checksum) -> Iterator[dict[str, Any]]:
-    """Gives a dict that will hold what the job's plug-ins and commands used, if it runs any."""
-    used: dict[str, Any] = {}
-    settings = {key: value for key, value in spec["settings"].items() if key != "provenance"}
-    if not (users := list(filter(runs_user_code, receipts.components(settings)))):
-        yield used
-        return
+def _watch(job: Job, checksum: receipts.Checksum) -> "Watch | None":
+    """Only for a job that runs a plug-in or a command. The provenance merely lists them."""
+    settings = {key: value for key, value in job.settings.items() if key != "provenance"}
+    if not (components := list(filter(runs_user_code, receipts.components(settings)))):
+        return None
     from shillbench.pipeline.watch import Watch  # Slow to import, and most jobs do without.
 
-    watch = Watch(spec, checksum)
-    yield used
-    used |= watch.used(users)
+    return Watch(job.spec, components, checksum, job.earlier_receipt.get("used", {}))
 
 
 def _refuse_edits(spec: receipts.JobSpec, files: list[str]) -> None:

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from shillbench.config.plan import Plan
 from shillbench.core.bundle import ROOT
+from shillbench.core.components import is_plug_in
 from shillbench.core.errors import InputError
 from shillbench.pipeline.digests import read_record
+from shillbench.pipeline.mentions import texts
 from shillbench.pipeline.receipts import components, named_files
 
 _NO_CONTENT = {".DS_Store", ".gitignore", ".gitkeep", ".snakemake", "lost+found"}
@@ -18,8 +20,8 @@ _NO_CONTENT = {".DS_Store", ".gitignore", ".gitkeep", ".snakemake", "lost+found"
 def require_usable(plan: Plan, config_files: Iterable[Path | str]) -> None:
     """Refuse a sweep that could overwrite a file of the user's."""
     results = Path(plan.layout.results)
-    if results.exists() and not results.is_dir():
-        raise InputError(f"results: {results} is a file. Set `results` to a new or empty folder.")
+    for file in filter(os.path.isfile, [results, *results.parents]):
+        raise InputError(f"results: {file} is a file. Set `results` to a new or empty folder.")
     if foreign := _foreign_entry(results, Path(plan.config.downloads).resolve()):
         raise InputError(
             f"results: the folder {results} holds {foreign.relative_to(results)}, which shillbench "
@@ -29,7 +31,8 @@ def require_usable(plan: Plan, config_files: Iterable[Path | str]) -> None:
     inputs = [file for dataset in plan.datasets.values() for file in dataset.own_files()]
     inputs += [*named_files(config), *map(str, config_files)]
     inputs += [part["use"].rpartition(":")[0] for part in components(config)]
-    _refuse_inputs_at_outputs(plan, inputs)
+    inputs += texts([part["settings"] for part in components(config) if is_plug_in(part)])
+    _refuse_inputs_at_outputs(plan, list(map(os.path.expanduser, inputs)))
 
 
 def claim(cache: str) -> None:

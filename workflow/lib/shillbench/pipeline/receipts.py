@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from shillbench.core.components import is_component
 from shillbench.core.errors import InputError
@@ -17,6 +17,8 @@ from shillbench.pipeline.digests import read_record, signature, text_digest, wri
 
 RESULTS = "{results}/"
 """Stands for the results folder in receipts, so that the folder can be moved."""
+EDITED = "edited during the job"
+"""Recorded in place of a file's state, so that the job runs again."""
 REASONS = (
     "never-finished",
     "settings-changed",
@@ -27,6 +29,10 @@ REASONS = (
 )
 
 Checksum = Callable[[str], str | None]
+Kind = Literal["files", "opened", "sources", "folders", "libraries"]
+"""A job's declared files; then what the user's code used: data, Python, listings and libraries."""
+Used = dict[Kind, dict[str, Any]]
+"""The `state` of each thing, by its kind and its name."""
 
 
 class JobSpec(TypedDict):
@@ -100,11 +106,12 @@ def why_rerun(spec: JobSpec, checksum: Checksum) -> Rerun | None:
             return Rerun(f"{part}-changed")
     if receipt.get("inputs") != [portable(path, spec) for path in spec["inputs"]]:
         return Rerun("set-of-inputs-changed")
-    states = {"files": {_actual(path, spec): then for path, then in receipt["files"].items()}}
+    states: Used = {"files": {_actual(path, spec): then for path, then in receipt["files"].items()}}
     for kind, recorded in (states | receipt.get("used", {})).items():
         for name, then in recorded.items():
             try:
-                if state(kind, name, checksum) == then:
+                now = state(kind, name, checksum)
+                if now == then or (then != EDITED and _was_left_so(spec, name, now)):
                     continue
             except OSError:  # The job will meet the same error, and report it.
                 pass
@@ -113,7 +120,7 @@ def why_rerun(spec: JobSpec, checksum: Checksum) -> Rerun | None:
     return None
 
 
-def state(kind: str, name: str, checksum: Checksum) -> Any:
+def state(kind: Kind, name: str, checksum: Checksum) -> Any:
     """What a receipt records of one of its files, folders, sources or libraries."""
     if kind == "libraries":
         from shillbench.pipeline.libraries import versions  # Slow to import, and rarely needed.
@@ -130,13 +137,23 @@ def state(kind: str, name: str, checksum: Checksum) -> Any:
     return checksum(name)
 
 
-def record(spec: JobSpec, checksums: Mapping[str, str | None], used: dict[str, Any]) -> None:
-    """Leave the receipt of a job that has finished. `used` has the `state`s of each kind."""
+def record(spec: JobSpec, checksums: Mapping[str, str | None], used: Used) -> None:
+    """Leave the receipt of a job that has finished."""
     paths = {
         "inputs": [portable(path, spec) for path in spec["inputs"]],
         "files": {portable(path, spec): found for path, found in checksums.items()},
     }
     write_record(path_of(spec), spec["fingerprint"] | paths | {"used": used})
+
+
+def left_by_job(spec: JobSpec, name: str) -> Path:
+    """Where jobs note the state in which they left a file that they both use and change."""
+    return Path(spec["cache"], "left", f"{text_digest(name)}.json")
+
+
+def _was_left_so(spec: JobSpec, name: str, now: Any) -> bool:
+    note = read_record(left_by_job(spec, name))
+    return bool(note and note["state"] == now)
 
 
 def first_checksums(cache: str) -> Path:

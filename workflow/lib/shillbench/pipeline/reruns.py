@@ -34,6 +34,7 @@ class Reruns:
 
     def __init__(self, launch: Launch, scripts: Path, conda_file: str) -> None:
         self._launch, self._layout, self._scripts = launch, launch.plan.layout, scripts
+        self._decides = launch.is_main_process and Path(self._layout.results).exists()
         self._environment = ""
         if launch.uses_conda:
             self._environment = text_digest(yaml.safe_load(Path(conda_file).read_bytes()))
@@ -56,8 +57,7 @@ class Reruns:
             self._launch.lift_rate_limit()
             with plain_errors():
                 spec = self._spec(settings, wildcards)
-                deciding = self._launch.is_main_process and Path(self._layout.results).exists()
-                rerun = receipts.why_rerun(spec, self._checksum) if deciding else None
+                rerun = receipts.why_rerun(spec, self._checksum) if self._decides else None
                 signal = [self._signals[rerun.reason]] if rerun else []
                 return {**_expanded(named, wildcards), "out_of_date": signal}
 

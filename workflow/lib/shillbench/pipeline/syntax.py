@@ -32,7 +32,7 @@ def syntax(file: Path) -> Syntax:
     seen = signature(file)
     if file.suffix != ".py":
         return Syntax(seen, sha256(file.read_bytes()).hexdigest(), [], [])
-    _renew_bytecode(file)
+    renew_bytecode(file)
     try:
         tree = ast.parse(file.read_bytes(), file)
     except SyntaxError as error:
@@ -76,11 +76,14 @@ def _note(node: ast.AST, found: Syntax) -> None:
     elif isinstance(node, ast.ImportFrom):
         names = (".".join(filter(None, [node.module, alias.name])) for alias in node.names)
         found.imports.extend((node.level, name) for name in names)
+    elif isinstance(node, ast.JoinedStr):
+        parts = (own.value if isinstance(own, ast.Constant) else "{}" for own in node.values)
+        found.strings.append("".join(map(str, parts)).removeprefix("{}/"))
     elif isinstance(node, ast.Constant) and isinstance(node.value, str):
         found.strings.append(node.value)
 
 
-def _renew_bytecode(file: Path) -> None:
+def renew_bytecode(file: Path) -> None:
     """Python would trust the old one after an edit that kept the file's size and second."""
     with suppress(OSError):
         if Path(cache_from_source(str(file))).stat().st_ctime_ns < file.stat().st_ctime_ns:

@@ -1,210 +1,140 @@
-"""Record what the user's own code opens and imports while a job runs, through an audit hook."""
+"""Record, for a job's receipt, what its plug-ins and commands used outside installed libraries."""
 
 import os
 import sys
 import sysconfig
-import threading
 import time
-from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
-from importlib.util import source_from_cache
 from pathlib import Path
-from types import FrameType
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from shillbench.core.bundle import PACKAGE
 from shillbench.core.components import is_plug_in
 from shillbench.core.errors import InputError
 from shillbench.pipeline import receipts
+from shillbench.pipeline.digests import read_record, write_record
 from shillbench.pipeline.libraries import installer_record, is_installed
 from shillbench.pipeline.mentions import Mentions, texts
-from shillbench.pipeline.syntax import syntax
+from shillbench.pipeline.opened import Opened, absolute
+from shillbench.pipeline.receipts import EDITED, Kind, Used
+from shillbench.pipeline.syntax import Syntax, syntax
 
-_WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
-_IN_PREFIX = ("bin", "lib", "share")
 _SYSTEM: list[Path | str] = [
     *("/proc", "/sys", "/etc", "/bin", "/lib", "/usr/bin", "/usr/lib", "/usr/share"),
-    *(f"{root}/{name}" for root in (sys.prefix, sys.base_prefix) for name in _IN_PREFIX),
-    _STANDARD_LIBRARY,
+    *(Path(root, own) for root in (sys.prefix, sys.base_prefix) for own in ("bin", "lib", "share")),
+    sysconfig.get_path("stdlib"),
     PACKAGE,
 ]
 
 
 class Watch:
-    """Starts to listen when it is made. Python cannot remove a hook, so make one for a process."""
+    """Make it before the user's code is loaded. `earlier` is what the job's last receipt had."""
 
-    def __init__(self, spec: receipts.JobSpec, checksum: receipts.Checksum) -> None:
-        self._spec, self._checksum = spec, checksum
-        self._folder, self._began = Path.cwd(), time.time_ns()
-        self._path_at_start = list(sys.path)
-        self._read: dict[Path, Any] = {}
-        """Each file's state when it was first opened."""
-        self._written: set[Path] = set()
-        self._listed: set[Path] = set()
-        self._commands: list[str] = []
-        self._busy = threading.local()
-        self._listening = True
-        sys.addaudithook(self._hear)
+    def __init__(
+        self,
+        spec: receipts.JobSpec,
+        components: list[dict[str, Any]],
+        checksum: receipts.Checksum,
+        earlier: Used,
+    ) -> None:
+        self._spec, self._checksum, self._earlier = spec, checksum, earlier
+        self._folder, self._path_at_start = Path.cwd(), list(sys.path)
+        self._settings = texts([part["settings"] for part in components if is_plug_in(part)])
+        self._commands = texts(
+            [own["settings"]["run"] for own in components if not is_plug_in(own)]
+        )
+        self._began = time.time_ns()
+        known = [path for path in map(Path, spec["sources"]) if self._is_users(path)]
+        self._was_there = {path: path.exists() for path in self._mentioned(known, [], set())}
+        self._opened = Opened(self._is_users)
 
-    def used(self, components: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
-        """Stop, and give the state of all that was used, by kind, for the receipt."""
-        self._listening = False
+    def used(self) -> Used:
+        """Stop, and give the state of all that was used."""
+        opened = self._opened
+        opened.is_listening = False
         os.chdir(self._folder)
+        syntax.cache_clear()
         # A file that was read and is gone was some program's scratch file.
-        read = {path: was for path, was in self._read.items() if path.exists() or was is None}
+        read = {path for path, was_there in opened.read.items() if path.exists() or not was_there}
         modules = [path for path in read if path.suffix == ".py" and path.exists()]
-        strings = [
-            text for path in modules if not _is_faulty(path) for text in syntax(path).strings
-        ]
-        mentions = Mentions(self._is_mentionable, {path.parent for path in modules})
-        plug_ins = [part["settings"] for part in components if is_plug_in(part)]
-        commands = [part["settings"]["run"] for part in components if not is_plug_in(part)]
-        mentions.add_data(strings + texts(plug_ins))
-        mentions.add_command(self._commands + texts(commands))
+        libraries, records = self._libraries(modules)
+        mentioned = self._mentioned(modules, opened.commands, opened.written)
 
-        libraries, records = self._libraries(modules, strings + texts(plug_ins))
-        # Nothing tells who changed a file that is only mentioned. Most likely the job did.
-        named = [path for path in mentions.data if not self._changed(path)]
-        files = {path: self._state(path) for path in (*named, *records)}
-        files |= {
-            path: "" if self._changed(path) else self._state(path) for path in mentions.scripts
-        }
-
-        used: dict[str, dict[str, Any]] = {"libraries": libraries}
-        for path, was in (files | read).items():
-            if path not in self._written:
-                used.setdefault(_kind(path, was), {})[self._name(path)] = was
-        for path in filter(Path.is_dir, self._listed):
-            listing = receipts.state("folders", str(path), self._checksum)
-            used.setdefault("folders", {})[self._name(path)] = listing
+        used: Used = {"libraries": libraries}
+        for path in sorted({*read, *records, *mentioned, *filter(Path.is_dir, opened.listed)}):
+            kind: Kind = "sources" if path.suffix == ".py" and path.exists() else "opened"
+            kind = "folders" if path.is_dir() else kind
+            # Relative where it can be, so that the whole project can be moved.
+            name = str(
+                path.relative_to(self._folder) if path.is_relative_to(self._folder) else path
+            )
+            used.setdefault(kind, {})[name] = self._final_state(kind, path, name)
         return used
 
-    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _EVENTS and self._listening and not getattr(self._busy, "now", False):
-            self._busy.now = True  # Taking a checksum opens files too.
-            try:
-                with suppress(OSError, TypeError, ValueError):  # Not a path, or no usable one.
-                    _EVENTS[event](self, *arguments)
-            finally:
-                self._busy.now = False
+    def _final_state(self, kind: Kind, path: Path, name: str) -> Any:
+        """A change that the job made, as to a cache, outdates no job. Anyone else's does."""
+        now, note = (
+            receipts.state(kind, name, self._checksum),
+            receipts.left_by_job(self._spec, name),
+        )
+        left = read_record(note)
+        if not (path.exists() and path.stat().st_ctime_ns >= self._began):
+            if left and left["state"] != now:
+                note.unlink(missing_ok=True)
+            return now
+        written = self._opened.written
+        is_seen = path in written or any(file.parent == path for file in written)
+        # A write that no hook saw is the job's if the file is new, or if it changes each time.
+        is_new = not (self._opened.read | self._was_there).get(path, kind == "folders")
+        is_usual = self._earlier.get(kind, {}).get(name) == EDITED or (left and left["unseen"])
+        if not (is_seen or is_new or is_usual):
+            return EDITED
+        write_record(note, {"state": now, "unseen": not is_seen})
+        return now
 
-    def _on_open(self, name: Any, mode: Any = None, flags: int = 0) -> None:
-        path = _absolute(name)
-        if flags & _WRITING:
-            self._written.add(path)
-            return
-        if path.parent.name == "__pycache__" and path.suffix == ".pyc":
-            path = Path(source_from_cache(str(path)))
-        is_new = path not in self._read and path not in self._written
-        if is_new and self._is_users(path) and (path.is_file() or not path.exists()):
-            self._read[path] = self._state(path) if path.exists() else None
+    def _mentioned(self, modules: list[Path], commands: list[str], written: set[Path]) -> set[Path]:
+        mentions = Mentions(self._is_mentionable, {path.parent for path in modules}, written)
+        strings = [text for own in _parsed(modules) for text in own.strings]
+        mentions.add_data(strings + self._settings)
+        mentions.add_absent(strings)  # Not from the settings, which may hold a token.
+        mentions.add_command(commands + self._commands)
+        return mentions.files - written
 
-    def _on_database(self, name: Any) -> None:
-        address = os.fsdecode(name)
-        self._on_open(unquote(urlsplit(address).path) if address.startswith("file:") else address)
-
-    def _on_import(self, module: str, file: str | None, *_: Any) -> None:
-        self._on_open(file)  # Only a compiled module comes with its file.
-
-    def _on_rename(self, source: Any, destination: Any, *_: Any) -> None:
-        self._written.add(_absolute(destination))
-
-    def _on_listing(self, name: Any) -> None:
-        """Python and libraries list folders to find modules, so only the user's calls count."""
-        callers = (frame.f_code.co_filename for frame in _frames(sys._getframe(2)))
-        caller = next(file for file in callers if not _lists_for_its_caller(file))
-        if os.path.isfile(caller) and self._is_users(_absolute(caller)):
-            self._listed |= set(filter(self._is_users, [_absolute(name or ".")]))
-
-    def _on_process(self, program: Any, words: Any, *_: Any) -> None:
-        for word in [words] if isinstance(words, str | bytes) else words:
-            self._commands.append(os.fsdecode(word))
-
-    def _libraries(self, modules: list[Path], strings: list[str]) -> tuple[Any, list[Path]]:
+    def _libraries(self, modules: list[Path]) -> tuple[dict[str, Any], list[Path]]:
         """The versions of the libraries that the modules name, or the records of their installs."""
-        imports = [
-            name for path in modules if not _is_faulty(path) for _, name in syntax(path).imports
-        ]
+        names = [*self._settings]
+        for own in _parsed(modules):
+            names += [*own.strings, *(name for _, name in own.imports)]
         versions, records = {}, []
-        for name in sorted(
-            {text.partition(".")[0] for text in [*imports, *strings]} - {"shillbench"}
-        ):
+        for name in sorted({name.partition(".")[0] for name in names} - {"shillbench"}):
             file = getattr(sys.modules.get(name), "__file__", None)
-            if file and is_installed(path := _absolute(file)):
-                if any(map(path.is_relative_to, self._path_at_start)):
+            if file and is_installed(path := absolute(file)):
+                if any(path.is_relative_to(folder) for folder in self._path_at_start):
                     versions[name] = receipts.state("libraries", name, self._checksum)
                 elif record := installer_record(path):
                     records.append(record)
         return versions, records
 
     def _is_users(self, path: Path) -> bool:
-        is_ours = {".snakemake", "__pycache__"} & set(path.parts) or path in self._inputs()
         folders = [*_SYSTEM, self._folder / self._spec["cache"]]
-        # Compiled kernels are kept in a folder of this name, under a digest.
-        is_kernel = path.parent.parent.name == "shillbench" and path.suffix in (".nbi", ".nbc")
-        is_systems = any(path.is_relative_to(folder) for folder in folders)
-        return not (is_ours or is_kernel or is_systems or is_installed(path))
+        return not (
+            {".snakemake", "__pycache__"} & set(path.parts)
+            or path.suffix in (".nbi", ".nbc")  # Compiled kernels.
+            or any(path == self._folder / own for own in self._spec["inputs"])
+            or any(path.is_relative_to(folder) for folder in folders)
+            or is_installed(path)
+        )
 
     def _is_mentionable(self, path: Path) -> bool:
         """A script that names the results is more likely to analyse them than to be fitted."""
-        results = _absolute(self._spec["results"])
+        results = absolute(self._spec["results"])
         is_result = path.is_relative_to(results) and results != self._folder
         return self._is_users(path) and not is_result
 
-    def _inputs(self) -> list[Path]:
-        return [self._folder / path for path in self._spec["inputs"]]
 
-    def _state(self, path: Path) -> Any:
-        return receipts.state(_kind(path, path.exists() or None), str(path), self._checksum)
-
-    def _changed(self, path: Path) -> bool:
-        return path.exists() and path.stat().st_ctime_ns >= self._began
-
-    def _name(self, path: Path) -> str:
-        """Relative where it can be, so that the whole project can be moved."""
-        return str(path.relative_to(self._folder) if path.is_relative_to(self._folder) else path)
-
-
-_EVENTS: dict[str, Any] = {
-    "open": Watch._on_open,
-    "ctypes.dlopen": Watch._on_open,
-    "sqlite3.connect": Watch._on_database,
-    "import": Watch._on_import,
-    "os.rename": Watch._on_rename,
-    "os.listdir": Watch._on_listing,
-    "os.scandir": Watch._on_listing,
-    "subprocess.Popen": Watch._on_process,
-    "os.system": lambda watch, line: watch._on_process(None, line),
-}
-
-
-def _absolute(name: Any) -> Path:
-    return Path(os.path.abspath(os.fsdecode(name)))
-
-
-def _kind(path: Path, state: Any) -> str:
-    return "sources" if path.suffix == ".py" and state is not None else "opened"
-
-
-def _frames(frame: FrameType | None) -> Iterator[FrameType]:
-    while frame:
-        yield frame
-        frame = frame.f_back
-
-
-@cache
-def _lists_for_its_caller(file: str) -> bool:
-    """Whether a file is the standard library's os, glob or pathlib."""
-    name = file.removeprefix(f"{_STANDARD_LIBRARY}/").removeprefix("<frozen ")
-    return name.startswith(("os.py", "os>", "glob.py", "pathlib"))
-
-
-def _is_faulty(path: Path) -> bool:
-    try:
-        syntax(path)
-    except InputError:
-        return True
-    return False
+def _parsed(modules: list[Path]) -> list[Syntax]:
+    found = []
+    for path in modules:
+        with suppress(InputError):  # A plug-in may read a file that it could not import.
+            found.append(syntax(path))
+    return found
