@@ -63,7 +63,7 @@ def test_the_digest_of_a_file_is_the_same_in_every_python(tmp_path):
         """class A:\n    def f(self, x):\n        return f"{x['a']!r:>{x}} '" 'b', None, "None" """
     )
     (tmp_path / "a.py").write_text(text)
-    assert syntax(tmp_path / "a.py").digest[:16] == "dcf277f2b316cf20"
+    assert syntax(tmp_path / "a.py").digest[:16] == "ef577b4f245abce4"
 
 
 @pytest.mark.parametrize(

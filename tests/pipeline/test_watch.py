@@ -64,6 +64,7 @@ def finish(tmp_path, monkeypatch):
 
     def finish(use, settings, job="job"):
         spec = receipts.job_spec(job, {}, __file__, [], "results", "results/.cache")
+        spec["sources"] = {str(file.absolute()): None for file in Path("plugins").glob("mine.py")}
         given = json.dumps([spec, {"use": use, "settings": settings, "files": []}])
         environment = os.environ | {"PYTHONPATH": str(ROOT / "workflow/lib")}
         subprocess.run([sys.executable, "-c", JOB, given], env=environment, check=True)

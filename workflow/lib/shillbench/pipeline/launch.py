@@ -35,6 +35,7 @@ class Launch:
     """Whether another Snakefile uses this one. Snakemake then calls none of our hooks."""
     is_dry_run: bool
     uses_conda: bool
+    has_secrets: bool
     _workflow: Any
 
     @classmethod
@@ -51,7 +52,8 @@ class Launch:
             )
             if workflow.is_main_process:
                 require_usable(plan, typed.configfiles)
-        _keep_secrets(plan)
+        if hidden := secrets(plan.resolved()):
+            _keep_secret(hidden)
         _quote_python()
         if not is_module:
             # Ctrl-C ends `cat` too, and with it the traceback of a job that was still starting.
@@ -62,6 +64,7 @@ class Launch:
             is_module,
             workflow.output_settings.dryrun,
             "conda" in map(str, workflow.deployment_settings.deployment_method),
+            bool(hidden),
             workflow,
         )
 
@@ -92,13 +95,12 @@ def plain_errors() -> Iterator[None]:
         sys.exit(f"shillbench: {error}")
 
 
-def _keep_secrets(plan: Plan) -> None:
-    if found := secrets(plan.resolved()):
-        environment.give(found)
-        # Snakemake writes the command line to its log.
-        sys.argv[:] = [
-            WITHHELD if any(key in word for key in _DEFINITIONS) else word for word in sys.argv
-        ]
+def _keep_secret(hidden: dict[str, str]) -> None:
+    environment.give(hidden)
+    # Snakemake writes the command line to its log.
+    sys.argv[:] = [
+        WITHHELD if any(key in word for key in _DEFINITIONS) else word for word in sys.argv
+    ]
 
 
 def _quote_python() -> None:

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+_DISTRIBUTIONS = {"vl_convert": "vl-convert-python", "yaml": "pyyaml"}
+"""Of our own dependencies, since searching all installs for an import name is slow."""
+
 
 def is_installed(file: Path) -> bool:
     """Whether an installer put the file there."""
@@ -33,7 +36,7 @@ def _records(root: Path) -> dict[Path, Path]:
 @cache
 def _versions(name: str) -> list[str]:
     try:
-        return [importlib.metadata.version(name)]
+        return [importlib.metadata.version(_DISTRIBUTIONS.get(name, name))]
     except importlib.metadata.PackageNotFoundError:
         return sorted(map(importlib.metadata.version, set(_distributions().get(name, []))))
 

@@ -5,7 +5,7 @@ after the reason. Snakemake then reruns it, whatever the dates of the results.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -63,12 +63,14 @@ class Reruns:
 
         return inputs
 
-    def spec(self, settings: SettingsOf) -> Callable[[Any, Any], dict[str, Any]]:
+    def spec(self, settings: SettingsOf) -> Callable[[Any, Any], Mapping[str, Any]]:
         """A params function. Snakemake neither stores nor compares one that takes `output`."""
 
-        def spec(wildcards: Any, output: Any) -> dict[str, Any]:
+        def spec(wildcards: Any, output: Any) -> Mapping[str, Any]:
             own = self._spec(settings, wildcards)
-            return {**own, "settings": withheld(own["settings"])}
+            return (
+                {**own, "settings": withheld(own["settings"])} if self._launch.has_secrets else own
+            )
 
         return spec
 

@@ -13,6 +13,8 @@ from shillbench.core.errors import InputError
 from shillbench.pipeline.digests import signature
 
 _IGNORED_FIELDS = ("ctx", "kind", "type_comment", "type_ignores")
+_BLOCKS = ("body", "orelse", "finalbody")
+_NOTED = {ast.Import, ast.ImportFrom, ast.JoinedStr, ast.Constant}
 
 
 class Syntax(NamedTuple):
@@ -37,28 +39,42 @@ def syntax(file: Path) -> Syntax:
         tree = ast.parse(file.read_bytes(), file)
     except SyntaxError as error:
         raise InputError(f"{file}, line {error.lineno}: {error.msg}.") from None
-    found, tokens = Syntax(seen, "", [], []), []
-    # ast.dump and ast.unparse both change between Python versions, so the tree is spelled out here.
-    # It takes no recursion, since a long sum or chain of elifs is a deep tree.
+    found = Syntax(seen, "", [], [])
+    return found._replace(digest=sha256(ascii(_flattened(tree, found)).encode()).hexdigest())
+
+
+def _flattened(tree: ast.AST, found: Syntax) -> list[Any]:
+    """The tree as a list of tokens, breadth first. Notes the imports and strings on the way.
+
+    ast.dump and ast.unparse both change between Python versions, and recurse too deeply for a long
+    sum. Empty fields, which new versions add, are left out.
+    """
+    tokens: list[Any] = []
     ahead: list[Any] = [tree]
-    while ahead:
-        if isinstance(node := ahead.pop(), str):
-            tokens.append(node)
-        else:
+    for node in ahead:
+        kind = type(node)
+        if not isinstance(node, ast.AST):
+            tokens.append([node])
+            continue
+        if kind in _NOTED:
             _note(node, found)
-            ahead += reversed(_parts(node))
-    return found._replace(digest=sha256(" ".join(tokens).encode()).hexdigest())
+        tokens.append(kind.__name__)
+        for name in _fields(kind):
+            if type(value := getattr(node, name)) is list:
+                if value and (name in _BLOCKS or kind is ast.JoinedStr):
+                    value = [each for each in value if not _is_idle(each, node)]
+                if value:
+                    tokens += name, len(value)
+                    ahead += value
+            elif value is not None:
+                tokens.append(name)
+                ahead.append(value)
+    return tokens
 
 
-def _parts(node: ast.AST) -> list[ast.AST | str]:
-    """A node as tokens and child nodes. Empty fields, which new versions add, are left out."""
-    parts: list[ast.AST | str] = [type(node).__name__, "("]
-    for name, value in ast.iter_fields(node):
-        values = value if isinstance(value, list) else [value] * (value is not None)
-        kept = [each for each in values if not _is_idle(each, node)]
-        if kept and name not in _IGNORED_FIELDS:
-            parts += [name, *(each if isinstance(each, ast.AST) else ascii(each) for each in kept)]
-    return [*parts, ")"]
+@cache
+def _fields(kind: type[ast.AST]) -> list[str]:
+    return [name for name in kind._fields if name not in _IGNORED_FIELDS]
 
 
 def _is_idle(node: Any, parent: ast.AST) -> bool:

@@ -43,7 +43,7 @@ class Watch:
         self._commands = texts(
             [own["settings"]["run"] for own in components if not is_plug_in(own)]
         )
-        self._began = time.time_ns()
+        self._began = time.time_ns() - 10**7  # The clock of file times lags by up to 10 ms.
         known = [path for path in map(Path, spec["sources"]) if self._is_users(path)]
         self._was_there = {path: path.exists() for path in self._mentioned(known, [], set())}
         self._opened = Opened(self._is_users)
@@ -78,12 +78,12 @@ class Watch:
             receipts.left_by_job(self._spec, name),
         )
         left = read_record(note)
-        if not (path.exists() and path.stat().st_ctime_ns >= self._began):
+        written = self._opened.written
+        is_seen = path in written or any(file.parent == path for file in written)
+        if not (is_seen or (path.exists() and path.stat().st_ctime_ns >= self._began)):
             if left and left["state"] != now:
                 note.unlink(missing_ok=True)
             return now
-        written = self._opened.written
-        is_seen = path in written or any(file.parent == path for file in written)
         # A write that no hook saw is the job's if the file is new, or if it changes each time.
         is_new = not (self._opened.read | self._was_there).get(path, kind == "folders")
         is_usual = self._earlier.get(kind, {}).get(name) == EDITED or (left and left["unseen"])
