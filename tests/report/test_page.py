@@ -40,7 +40,7 @@ ODD_SWEEPS = {
         "feature_types": {"control": {"use": "all", "control": "popularity"}},
         "sweep": ONE_CELL | {"feature_types": ["control"]},
     },
-    "names that look like numbers, and a defence with no twin": {
+    "names that look like numbers, and a defence with no undefended model": {
         "models": {"nan": GUARDED, "007": {"use": "user_knn"}},
         "top_k": [20, 5],
         "sweep": ONE_CELL | {"models": ["nan", "007"]},

@@ -5,7 +5,7 @@ from scipy import stats
 
 from benchmarks.false_alarms import false_alarms, skewed
 from shillbench.analysis.comparisons import verdicts
-from shillbench.analysis.contest import contest
+from shillbench.analysis.ranking import rank
 from shillbench.analysis.statistics import RESAMPLES, Design, bootstrap, holm
 from shillbench.core.randomness import stream
 
@@ -116,16 +116,16 @@ def test_holm_by_hand():
     assert holm(np.array([0.7, 0.8])).tolist() == [1, 1]
 
 
-def test_a_leader_wins_only_against_every_rival():
+def test_the_first_is_tested_against_every_other():
     base = draws(20)
     rows = pd.concat(
         [sample(base + 0.1, cell="a"), sample(base + draws(20, 1) / 100, cell="b")],
         ignore_index=True,
     )
-    assert contest(rows, "cell", "lift", SEPARATE)[:3] == ("a", {}, "b")
+    assert rank(rows, "cell", "lift", SEPARATE)[:3] == ("a", {}, "b")
     erratic = sample(base + np.resize([-1, 1], 20), cell="c")
     rows = pd.concat([rows, erratic], ignore_index=True)
-    assert contest(rows, "cell", "lift", SEPARATE)[:3] == ("a", {"c": "unclear"}, "b")
+    assert rank(rows, "cell", "lift", SEPARATE)[:3] == ("a", {"c": "unclear"}, "b")
 
 
 def test_false_alarms_stay_near_five_percent_where_there_is_no_effect():

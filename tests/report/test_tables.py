@@ -7,7 +7,7 @@ from shillbench.analysis.statistics import holm
 from shillbench.analysis.tables import tabulate
 from shillbench.config.plan import Plan
 from shillbench.core.tsv import write_tsv
-from shillbench.report.digest import closing_text
+from shillbench.report.closing import closing_text
 from tests.report.sweeps import GUARDED, ONE_CELL, invent, outline_of
 
 FIGURES = [
@@ -114,7 +114,7 @@ def test_the_noise_floor_is_the_farthest_that_a_refit_moved(tables):
     )
 
 
-def test_a_defence_is_set_against_its_twin(tables):
+def test_a_defence_is_compared_with_the_undefended_model(tables):
     defences = tables["defences"].query("intent == 'push'")
     assert set(zip(defences["model"], defences["twin"], strict=True)) == {("guarded", "mf")}
     assert defences["lift_removed"].to_numpy() == pytest.approx(0.75, abs=0.06)

@@ -14,32 +14,32 @@ AGAINST = ["against_feature_type", "against_hop"]
 def questions(
     rows: pd.DataFrame, controls: Collection[str], control_of: Mapping[str, str]
 ) -> pd.DataFrame:
-    """What each semantic variant is set against: the classic attack, hop 1, and its control."""
+    """What each semantic variant is compared with: the classic attack, hop 1, and its control."""
     variants = rows[VARIANT].drop_duplicates().itertuples(index=False)
     semantic = [(name, hop) for name, hop in variants if hop and name not in controls]
-    asked = [
+    wanted = [
         *(("semantic", name, hop, "none", 0) for name, hop in semantic),
         *(("hop", name, hop, name, 1) for name, hop in semantic if hop == 2),
         *(("control", n, hop, control_of[n], hop) for n, hop in semantic if n in control_of),
     ]
     types = dict(zip(["question", *VARIANT, *AGAINST], [str, str, int, str, int], strict=True))
-    return pd.DataFrame(asked, columns=list(types)).astype(types)
+    return pd.DataFrame(wanted, columns=list(types)).astype(types)
 
 
 def pair_up(
-    rows: pd.DataFrame, asked: pd.DataFrame, shared: list[str], metric: str
+    rows: pd.DataFrame, wanted: pd.DataFrame, shared: list[str], metric: str
 ) -> pd.DataFrame:
-    """Each row's `value` beside that of the row it is set `against`, where both were run."""
+    """Each row's `value` beside that of the row it is tested `against`, where both were run."""
     same = ["dataset", "attack", "size", *shared, "seed", "target"]
     # Two datasets with the same settings and seed hold the same rows.
     own = rows[[*same, *VARIANT, metric]].drop_duplicates([*same, *VARIANT])
     other = own.rename(columns={**dict(zip(VARIANT, AGAINST, strict=True)), metric: "against"})
-    pairs = asked.merge(own, on=VARIANT).merge(other, on=[*same, *AGAINST])
+    pairs = wanted.merge(own, on=VARIANT).merge(other, on=[*same, *AGAINST])
     return pairs.rename(columns={metric: "value"})
 
 
 def compare(
-    rows: pd.DataFrame, asked: pd.DataFrame, design: Design, within: list[str], metrics: list[str]
+    rows: pd.DataFrame, wanted: pd.DataFrame, design: Design, within: list[str], metrics: list[str]
 ) -> pd.DataFrame:
     """One test for each metric and pair of cells.
 
@@ -48,7 +48,7 @@ def compare(
     keys = ["dataset", "question", *within, "attack", "intent", "size", *VARIANT, *AGAINST]
     tests = []
     for metric in metrics:
-        tests.append(design.paired(pair_up(rows, asked, [*within, "intent"], metric), keys))
+        tests.append(design.paired(pair_up(rows, wanted, [*within, "intent"], metric), keys))
         tests[-1].insert(2, "metric", pd.Series(metric, tests[-1].index, dtype=str))
     table = pd.concat(tests, ignore_index=True)
     families = table.groupby(["dataset", "question", "metric", *within])["p_value"]

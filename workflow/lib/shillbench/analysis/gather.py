@@ -22,9 +22,9 @@ def outcomes(outline: Outline) -> pd.DataFrame:
     pools = _stacked(outline, "pools", PROFILE_SET, _pools)
     rows = rows.merge(pools, how="left", on=[*PROFILE_SET, "target"])
     rows[POOL_NOTES] = rows[POOL_NOTES].eq(True)
-    labelled = {name: bool(account["synthetic"]) for name, account in accounts(outline).items()}
+    synthetic = {name: bool(own["synthetic"]) for name, own in dataset_summaries(outline).items()}
     return rows.assign(
-        seed=rows["dataset"].map(outline.seeds), synthetic=rows["dataset"].map(labelled)
+        seed=rows["dataset"].map(outline.seeds), synthetic=rows["dataset"].map(synthetic)
     )
 
 
@@ -53,8 +53,8 @@ def times(outline: Outline) -> pd.DataFrame:
     return rows[[*WILDCARDS, "fit_seconds", "refit_seconds"]]
 
 
-def accounts(outline: Outline) -> dict[str, dict[str, Any]]:
-    """The account of each dataset that has a cell."""
+def dataset_summaries(outline: Outline) -> dict[str, dict[str, Any]]:
+    """The counts in account.json, for each dataset that has a cell."""
     datasets = dict.fromkeys(cell[0] for cell in outline.cells)
     return {name: read_json(outline.paths["account"].format(dataset=name)) for name in datasets}
 
@@ -68,7 +68,7 @@ def typed(rows: list[list[str]], columns: list[str]) -> pd.DataFrame:
 def _stacked(
     outline: Outline, kind: str, keys: list[str], read: Callable[[str], Any]
 ) -> pd.DataFrame:
-    """The rows of every file of one kind, each led by its wildcards."""
+    """The rows of every file of one kind, with its wildcards as the first columns."""
     places = [WILDCARDS.index(key) for key in keys]
     names = list(dict.fromkeys(tuple(cell[at] for at in places) for cell in outline.cells))
     pattern = outline.paths[kind]

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 Tables = dict[str, "pd.DataFrame"]
 
 SLIGHT = 0.01
-"""A hit ratio or a lift below this is next to nothing."""
+"""A hit ratio or a lift below this is negligible."""
 
 PROFILE_SET = ["dataset", "feature_type", "hop", "attack", "size"]
 WILDCARDS = [*PROFILE_SET, "model"]
@@ -36,21 +36,21 @@ class Outline:
     """A sweep's cells, and how its names relate to each other."""
 
     cells: list[list[str]]
-    """The wildcards of each, as paths spell them."""
+    """The wildcards of each, as they are written in paths."""
     left_out: list[list[str]]
     """The wildcards, then the reason."""
     paths: dict[str, str]
     """The pattern of each kind of file to read."""
     seeds: dict[str, int]
-    """Each dataset's."""
+    """The seed of each dataset."""
     repeat_of: dict[str, str]
     """For each dataset, the first in the sweep that differs from it in nothing but the seed."""
     intents: dict[str, str]
     controls: list[str]
-    """The feature types whose pools are random, and so say nothing of meaning."""
+    """The feature types whose pools are random, and so carry no semantics."""
     control_of: dict[str, str]
     """A feature type's popularity control, where both are swept."""
-    twins: dict[str, str | None]
+    undefended: dict[str, str | None]
     """For each defended model, the swept model that differs only in having no defence."""
     no_fold_in: list[str]
     """The defended models that cannot fold a flagged user back in."""
@@ -59,5 +59,5 @@ class Outline:
     seed: int
     together: bool
     k: int
-    """The length of list that the findings speak of."""
+    """The length of list that the findings use."""
     reach: float

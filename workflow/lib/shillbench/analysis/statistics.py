@@ -127,14 +127,14 @@ def holm(p_values: Floats) -> Floats:
 
 
 def _student(samples: Floats) -> Floats:
-    """Student's interval. A bootstrap of a few repeats could never reach past their range."""
+    """Student's interval. A bootstrap interval cannot exceed the range of the few repeats."""
     count = samples.shape[1]
     margin = stats.t.ppf(1 - ALPHA / 2, count - 1) * samples.std(axis=1, ddof=1) / np.sqrt(count)
     return np.asarray(samples.mean(axis=1)[:, None] + margin[:, None] * [-1, 1])
 
 
 def _t_test(differences: Floats) -> Floats:
-    """The columns `_TESTED`. A difference that never varies takes the test's limit."""
+    """The columns `_TESTED`. A constant difference gives t = 0 or infinity."""
     mean = differences.mean(axis=1)
     varies, is_zero = np.ptp(differences, axis=1) > SAME, np.abs(mean) <= SAME
     t, p_value = np.where(is_zero, 0, np.copysign(np.inf, mean)), is_zero.astype(np.float64)

@@ -61,7 +61,7 @@ def pool(rows: pd.DataFrame, outline: Outline) -> pd.DataFrame:
 
 
 def attacked(rows: pd.DataFrame, outline: Outline) -> pd.DataFrame:
-    """The rows that averages over attacks take: no size 0 and no control, if others are left."""
+    """The rows to average over attacks: without size 0 and controls, if other rows are left."""
     for wanted in (rows["size"] > 0, ~rows["feature_type"].isin(outline.controls)):
         kept = wanted.loc[rows.index]
         rows = rows[kept | ~kept.groupby(rows["dataset"]).transform("any")]
@@ -89,12 +89,16 @@ def _robustness(rows: pd.DataFrame, design: Design) -> pd.DataFrame:
 
 
 def _defences(cells: pd.DataFrame, outline: Outline) -> pd.DataFrame:
-    """Each defended cell beside the same cell of its twin."""
+    """Each defended cell beside the same cell of its undefended model, the column `twin`."""
     keys, own = [*WILDCARDS, "k"], ["lift", "rmse_before", "ndcg_before"]
-    table = cells.loc[cells["model"].isin(list(outline.twins)), [*keys, "intent", *own, *_FLAGGED]]
-    table["twin"] = table["model"].map(outline.twins).astype(str)
-    twins = cells[[*keys, *own]].rename(columns={"model": "twin"})
-    table = table.merge(twins, "left", [*PROFILE_SET, "twin", "k"], suffixes=("", "_undefended"))
+    table = cells.loc[
+        cells["model"].isin(list(outline.undefended)), [*keys, "intent", *own, *_FLAGGED]
+    ]
+    table["twin"] = table["model"].map(outline.undefended).astype(str)
+    undefended = cells[[*keys, *own]].rename(columns={"model": "twin"})
+    table = table.merge(
+        undefended, "left", [*PROFILE_SET, "twin", "k"], suffixes=("", "_undefended")
+    )
     gain = table["lift_undefended"].where(table["intent"] == "push", -table["lift_undefended"])
     table["lift_removed"] = 1 - table["lift"] / table["lift_undefended"].where(gain >= SLIGHT)
     table["rmse_cost"] = table["rmse_before"] - table["rmse_before_undefended"]

@@ -26,7 +26,7 @@ def outline(plan: Plan) -> Outline:
         intents={name: attack["settings"]["intent"] for name, attack in plan.attacks.items()},
         controls=[name for name, kind in plan.feature_types.items() if kind["settings"]["control"]],
         control_of=_controls(plan),
-        twins={name: _named(models, {**models[name], "defence": None}) for name in defended},
+        undefended={name: _named(models, {**models[name], "defence": None}) for name in defended},
         no_fold_in=[name for name in defended if not build(models[name]["model"], Model).folds_in],
         detectors_left_out=[
             [dataset, name, why]

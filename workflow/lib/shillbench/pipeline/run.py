@@ -79,7 +79,7 @@ class Run:
         logger.warning(f"{words} {leftovers}", extra={"closing": "stderr"})
 
     def _summary(self) -> str:
-        from shillbench.report.digest import closing_text
+        from shillbench.report.closing import closing_text
 
         return closing_text(self._results) if "report" in self._reruns.specs else ""
 

@@ -13,7 +13,7 @@ Spec = dict[str, Any]
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888"]
 """Okabe and Ito's palette for colour-blind readers, with grey in place of its pale yellow."""
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right"]
-"""One fewer than the colours, so that a colour comes round again with another shape."""
+"""One fewer than the colours, so that a reused colour has another shape."""
 _INK, _FAINT = "#1c2330", "#596273"
 _THEME = {
     "font": "Helvetica, Arial, sans-serif",
@@ -50,7 +50,7 @@ _TIPS = ["model", "attack", "features", "size", "band", "measure"]
 
 
 class Series(NamedTuple):
-    """The column that colours stand for. A name has one colour in every chart of a sweep."""
+    """The column that colours encode. A name has one colour in every chart of a sweep."""
 
     column: str
     names: list[str]
@@ -72,15 +72,15 @@ def curves(rows: pd.DataFrame, panel: str, series: Series, title: str, zero: boo
     )
     base = alt.Chart().encode(x=x, color=_colour(rows, series))
     y = alt.Y("value:Q", title=title, scale={"zero": zero})
-    # Whiskers at one size would hide each other, so each series stands a few pixels aside.
+    # Whiskers at one size would hide each other, so each series is offset by a few pixels.
     names = series.scale(rows, COLOURS)["domain"]
     step = min(4, 16 / max(len(names), 1)) * bool(rows["low"].notna().any())
     place = f"indexof({json.dumps(names)}, datum.{series.column}) - {(len(names) - 1) / 2}"
-    aside: Any = {"expr": f"{step} * ({place})"}
+    offset: Any = {"expr": f"{step} * ({place})"}
     layers = [
-        base.mark_line(strokeWidth=1.8, xOffset=aside).encode(y=y),
-        _whiskers(base, xOffset=aside).encode(y="start:Q", y2="end:Q"),
-        _points(base, rows, series, title, size=55, xOffset=aside).encode(y=y),
+        base.mark_line(strokeWidth=1.8, xOffset=offset).encode(y=y),
+        _whiskers(base, xOffset=offset).encode(y="start:Q", y2="end:Q"),
+        _points(base, rows, series, title, size=55, xOffset=offset).encode(y=y),
     ]
     return _panels(layers, rows, panel, height=190)
 

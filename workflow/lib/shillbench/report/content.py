@@ -12,7 +12,7 @@ from shillbench.graph.coverage import coverage_lines
 from shillbench.report import grids, listings, wording
 from shillbench.report.figure import Figure
 from shillbench.report.figures import figures
-from shillbench.report.printed import Table
+from shillbench.report.printed import PrintedTable
 from shillbench.report.view import View, views
 
 
@@ -21,7 +21,7 @@ class Part(NamedTuple):
 
     view: View
     figures: list[Figure]
-    tables: list[Table]
+    tables: list[PrintedTable]
 
 
 @dataclass(frozen=True)
@@ -31,20 +31,20 @@ class Content:
     studies: list[dict[str, Any]]
     """As in findings.json."""
     parts: list[Part]
-    data_tables: list[Table]
-    accounts: dict[str, list[str]]
-    """The lines of each dataset's account and coverage, by its label."""
+    data_tables: list[PrintedTable]
+    summaries: dict[str, list[str]]
+    """The lines on each dataset's rows and graph coverage, by its label."""
     left_out: dict[str, int]
-    """How many cells each reason stopped."""
+    """How many cells were left out for each reason."""
     provenance: dict[str, Any]
 
     @classmethod
     def read(cls, sources: dict[str, Any], repeat_of: dict[str, str]) -> Self:
         """`sources` holds the paths: one of each kind, or one for each table or dataset."""
         tables = {name: pd.read_parquet(path) for name, path in sources["tables"].items()}
-        accounts = {name: read_json(path) for name, path in sources["accounts"].items()}
-        labels = {n: wording.dataset_label(own | {"dataset": n}) for n, own in accounts.items()}
-        lines = {labels[name]: summary_lines(account) for name, account in accounts.items()}
+        counts = {name: read_json(path) for name, path in sources["accounts"].items()}
+        labels = {n: wording.dataset_label(own | {"dataset": n}) for n, own in counts.items()}
+        lines = {labels[name]: summary_lines(own) for name, own in counts.items()}
         for name, path in sources["coverage"].items():
             lines[labels[name]] += coverage_lines(read_json(path))
         features = pd.concat(
@@ -54,7 +54,7 @@ class Content:
         return cls(
             read_json(sources["findings"]),
             [Part(view, figures(view), _tables(view)) for view in views(tables, repeat_of)],
-            _filled([listings.datasets(accounts), listings.features(features)]),
+            _filled([listings.datasets(counts), listings.features(features)]),
             lines,
             {str(why): len(cells) for why, cells in tables["left_out"].groupby("reason")},
             shareable(read_json(sources["provenance"])),
@@ -62,15 +62,15 @@ class Content:
 
     @property
     def headline(self) -> list[Part]:
-        """The parts at the k that the findings speak of."""
+        """The parts at the k that the findings use."""
         return [part for part in self.parts if part.view.k == self.studies[0]["k"]]
 
 
-def _tables(view: View) -> list[Table]:
+def _tables(view: View) -> list[PrintedTable]:
     effects = [listings.models(view), *grids.effect_grids(view), listings.comparisons(view)]
     defences = [listings.defences(view), *grids.detection_grids(view)]
     return _filled([*effects, *(replace(table, on_defences=True) for table in defences)])
 
 
-def _filled(tables: list[Table]) -> list[Table]:
+def _filled(tables: list[PrintedTable]) -> list[PrintedTable]:
     return [table for table in tables if table.lines]

@@ -30,7 +30,7 @@ class Figure:
         return {pick: list(self.rows[pick].unique()) for pick in self.picks}
 
     def first_choice(self) -> dict[str, str]:
-        """The sweep's first values, at its largest size."""
+        """The default of each pick: the sweep's first value, at its largest size."""
         return {pick: self.rows[pick].iloc[self.rows["share"].argmax()] for pick in self.picks}
 
     def for_page(self) -> dict[str, Any]:

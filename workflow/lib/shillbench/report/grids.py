@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from shillbench.report import wording
-from shillbench.report.printed import Column, Entry, Line, Table
+from shillbench.report.printed import Column, Entry, Line, PrintedTable
 from shillbench.report.view import View
 
 WIDEST = 9
@@ -17,7 +17,7 @@ _KEY = (
 )
 
 
-def effect_grids(view: View) -> Iterator[Table]:
+def effect_grids(view: View) -> Iterator[PrintedTable]:
     """Each cell's hit ratios and shift."""
     cells, tests = view["pooled"], view["comparisons"]
     tests = tests[(tests["question"] == "semantic") & tests["verdict"].isin(["higher", "lower"])]
@@ -30,14 +30,14 @@ def effect_grids(view: View) -> Iterator[Table]:
         verdicts = tests.loc[tests["metric"] == metric, [*_CELL, "model", "verdict"]]
         rows = cells.dropna(subset=metric).merge(verdicts, "left").fillna({"verdict": ""})
         strength = rows[metric].round(3) * (-1 if view.intent == "nuke" else 1)
-        rivals = strength.groupby([rows[name] for name in ("attack", "size", "model")])
-        rows["best"] = (strength == rivals.transform("max")) & (strength > rivals.transform("min"))
+        groups = strength.groupby([rows[name] for name in ("attack", "size", "model")])
+        rows["best"] = (strength == groups.transform("max")) & (strength > groups.transform("min"))
         note = "Columns are fake users as a share of genuine users."
         note += f" {_KEY}" if rows["features"].nunique() > 1 else ""
         yield from _grids(rows, metric, "model", title, note, folded=metric != "hit_ratio")
 
 
-def detection_grids(view: View) -> Iterator[Table]:
+def detection_grids(view: View) -> Iterator[PrintedTable]:
     """Each detector's AUC."""
     rows = view["detection"].dropna(subset="auc")
     rows = rows.groupby([*_CELL, "share", "detector"], sort=False)[["auc"]].mean().reset_index()
@@ -48,7 +48,7 @@ def detection_grids(view: View) -> Iterator[Table]:
 
 def _grids(
     rows: pd.DataFrame, metric: str, across: str, title: str, note: str, folded: bool
-) -> Iterator[Table]:
+) -> Iterator[PrintedTable]:
     sizes = list(rows.sort_values("share")["size"].unique())
     names, step = list(rows[across].unique()), max(1, WIDEST // max(len(sizes), 1))
     entries = {
@@ -67,7 +67,7 @@ def _grids(
     for part, first in enumerate(range(0, len(names), step), 1):
         shown, is_split = names[first : first + step], len(names) > step
         spans = [Column(name, model=name if across == "model" else "") for name in shown]
-        yield Table(
+        yield PrintedTable(
             metric.replace("_", "-") + f"-{part}" * is_split,
             title + f": {wording.listed(shown)}" * is_split,
             note,

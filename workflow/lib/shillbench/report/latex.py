@@ -2,7 +2,7 @@
 
 from itertools import accumulate
 
-from shillbench.report.printed import Column, Entry, Table
+from shillbench.report.printed import Column, Entry, PrintedTable
 from shillbench.report.wording import MINUS, MISSING
 
 LONG = 45
@@ -33,7 +33,7 @@ def escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
-def to_latex(table: Table, subject: str) -> str:
+def to_latex(table: PrintedTable, subject: str) -> str:
     """A table to `\\input`. `subject` says in the caption what it is about."""
     layout = "".join("l" if column.is_text else "r" for column in table.columns)
     title = ": ".join(filter(None, [table.title, subject]))
@@ -59,7 +59,7 @@ def to_latex(table: Table, subject: str) -> str:
     return "\n".join([*before, *body, r"\bottomrule", *after, ""])
 
 
-def _spans(table: Table) -> list[str]:
+def _spans(table: PrintedTable) -> list[str]:
     if not table.spans:
         return []
     ends = accumulate(width for _, width in table.spans)

@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from shillbench.report import wording
-from shillbench.report.printed import Table, listing
+from shillbench.report.printed import PrintedTable, listing
 from shillbench.report.view import View
 from shillbench.report.wording import Row, interval, number, percent
 
 
-def models(view: View) -> Table:
+def models(view: View) -> PrintedTable:
     """Each model's robustness beside its accuracy."""
     noise = view["noise_floor"].groupby("model")["hit_ratio"].max()
     rows = view["robustness"].assign(noise=lambda rows: rows["model"].map(noise))
@@ -31,10 +31,10 @@ def models(view: View) -> Table:
         "Accuracy, where there is a holdout, is with no attack."
     )
     ranked = rows.sort_values("lift", ascending=view.intent == "push", kind="stable")
-    return Table("models", "The models", note, *listing(ranked, ["model"], figures))
+    return PrintedTable("models", "The models", note, *listing(ranked, ["model"], figures))
 
 
-def defences(view: View) -> Table:
+def defences(view: View) -> PrintedTable:
     """Each defended cell at the largest size."""
     rows = view["defences"]
     rows = rows[rows["share"] == rows["share"].max()].sort_values(
@@ -52,12 +52,12 @@ def defences(view: View) -> Table:
     size = wording.exact_percent(rows["share"].max())
     note = f"Each defended model against the same model with no defence, at size {size}."
     texts = ["model", "attack", "features"]
-    return Table(
+    return PrintedTable(
         "defences", "What the defences removed and cost", note, *listing(rows, texts, figures)
     )
 
 
-def comparisons(view: View) -> Table:
+def comparisons(view: View) -> PrintedTable:
     """The paired tests of the hit ratio."""
     rows = view["comparisons"].query("metric == 'hit_ratio'")
     against = map(wording.variant, rows["against_feature_type"], rows["against_hop"])
@@ -72,12 +72,14 @@ def comparisons(view: View) -> Table:
     note = "The effect size is the mean difference over its standard deviation."
     texts = ["model", "attack", "features", "against"]
     body = listing(rows.assign(against=list(against)), texts, figures)
-    return Table("comparisons", f"Paired tests of hit ratio@{view.k}", note, *body, folded=True)
+    return PrintedTable(
+        "comparisons", f"Paired tests of hit ratio@{view.k}", note, *body, folded=True
+    )
 
 
-def datasets(accounts: dict[str, dict[str, Any]]) -> Table:
+def datasets(summaries: dict[str, dict[str, Any]]) -> PrintedTable:
     """The size of each dataset."""
-    rows = pd.DataFrame([account | {"dataset": name} for name, account in accounts.items()])
+    rows = pd.DataFrame([own | {"dataset": name} for name, own in summaries.items()])
     rows["dataset"] = list(map(wording.dataset_label, rows.to_dict("records")))
     figures = {
         **{name.capitalize(): _count(name) for name in ("users", "items", "ratings")},
@@ -85,10 +87,10 @@ def datasets(accounts: dict[str, dict[str, Any]]) -> Table:
         "Density": lambda row: f"{row['ratings'] / row['users'] / row['items']:.2%}",
         "Scale": lambda row: f"{row['levels'][0]:g} to {row['levels'][-1]:g}" * row["explicit"],
     }
-    return Table("datasets", "Datasets", "", *listing(rows, ["dataset"], figures))
+    return PrintedTable("datasets", "Datasets", "", *listing(rows, ["dataset"], figures))
 
 
-def features(rows: pd.DataFrame) -> Table:
+def features(rows: pd.DataFrame) -> PrintedTable:
     """The rows of every features.tsv, each with its dataset's label."""
     figures = {
         "Hop": _count("hop"),
@@ -97,7 +99,9 @@ def features(rows: pd.DataFrame) -> Table:
         "Items covered": _count("items_covered"),
     }
     note = "Counts before and after the filter, and the items that keep at least one."
-    return Table("features", "Features", note, *listing(rows, ["dataset", "feature_type"], figures))
+    return PrintedTable(
+        "features", "Features", note, *listing(rows, ["dataset", "feature_type"], figures)
+    )
 
 
 def _figure(name: str, signed: bool = False, digits: int = 3) -> Callable[[Row], str]:

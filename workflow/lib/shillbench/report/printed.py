@@ -41,7 +41,7 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class PrintedTable:
     """A table with its caption. `spans` are headings over runs of columns, with their lengths."""
 
     name: str
@@ -64,16 +64,20 @@ def listing(
 ) -> tuple[list[Column], list[Line]]:
     """The columns and lines of a plain table. A column with nothing in it is left out."""
     records = rows.to_dict("records")
-    spelled = {
-        title: [spell(row) or MISSING for row in records] for title, spell in figures.items()
+    formatted = {
+        title: [format_row(row) or MISSING for row in records]
+        for title, format_row in figures.items()
     }
-    spelled = {title: values for title, values in spelled.items() if set(values) != {MISSING}}
+    formatted = {title: values for title, values in formatted.items() if set(values) != {MISSING}}
     columns = [Column(name.replace("_", " ").capitalize(), is_text=True) for name in texts]
     lines = [
         Line(
-            [*(Entry(str(row[name])) for name in texts), *(Entry(v[at]) for v in spelled.values())],
+            [
+                *(Entry(str(row[name])) for name in texts),
+                *(Entry(v[at]) for v in formatted.values()),
+            ],
             {name: row[name] for name in FILTERS if name in row},
         )
         for at, row in enumerate(records)
     ]
-    return [*columns, *map(Column, spelled)], lines
+    return [*columns, *map(Column, formatted)], lines

@@ -1,4 +1,4 @@
-"""How numbers and names are spelled for readers."""
+"""How numbers and names are formatted for readers."""
 
 from collections.abc import Iterable, Mapping
 from math import isnan

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from math import isnan
 
 from shillbench.analysis.comparisons import pair_up, questions, verdicts
-from shillbench.analysis.contest import contest
 from shillbench.analysis.outline import SLIGHT
+from shillbench.analysis.ranking import rank
 from shillbench.analysis.statistics import holm
 from shillbench.report import wording
-from shillbench.report.findings.study import CANNOT_TELL, Finding, Study
+from shillbench.report.findings.study import CANNOT_TELL, Conclusion, Study
 from shillbench.report.wording import Row, number, percent
 
 _DETECTED = {
@@ -20,31 +20,33 @@ _DETECTED = {
 }
 _BACKWARDS = 0.25
 """An AUC below this is nearer to a perfect ranking, reversed, than to a guess."""
-_REVERSED = " They do stand out, but as the users that it suspects least."
+_REVERSED = " It does separate them, but as the users that it suspects least."
 
 
-def defended_models(study: Study) -> Iterator[Finding]:
-    """Each defended model against its twin."""
-    for name, twin in study.outline.twins.items():
-        if name not in study.models or not twin:
+def defended_models(study: Study) -> Iterator[Conclusion]:
+    """Each defended model against the same model with no defence."""
+    for name, undefended in study.outline.undefended.items():
+        if name not in study.models or not undefended:
             continue
-        own, bare = study.models[name], study.models[twin]
-        rows = study.rows[study.rows["model"].isin([name, twin])]
-        result = contest(rows.assign(held=-rows["gain"]), "model", "held", study.design)
-        if bare["lift"] * study.direction < SLIGHT:
+        defended, base = study.models[name], study.models[undefended]
+        rows = study.rows[study.rows["model"].isin([name, undefended])]
+        result = rank(rows.assign(robustness=-rows["gain"]), "model", "robustness", study.design)
+        if base["lift"] * study.direction < SLIGHT:
             answer = "There was next to no lift to remove."
-        elif result.rivals.get(result.runner_up) == "identical":
+        elif result.unresolved.get(result.second) == "identical":
             answer = "None of the lift"
-        elif result.rivals or name in study.unranked:
+        elif result.unresolved or name in study.unranked:
             answer = CANNOT_TELL
-        elif result.leader == twin:
+        elif result.first == undefended:
             answer = "Nothing: the attacks gained more."
         else:
-            answer = f"{percent(1 - own['lift'] / bare['lift'])} of the lift"
-        yield Finding(f"What did the defence of `{name}` remove?", answer, _balance(own, bare))
+            answer = f"{percent(1 - defended['lift'] / base['lift'])} of the lift"
+        yield Conclusion(
+            f"What did the defence of `{name}` remove?", answer, _gains_and_costs(defended, base)
+        )
 
 
-def detection(study: Study) -> Iterator[Finding]:
+def detection(study: Study) -> Iterator[Conclusion]:
     """Whether each detector finds semantic profiles harder to tell from genuine ones."""
     rows = study.part("detection_per_target")
     asked = questions(rows, study.outline.controls, {}).query("question == 'semantic'")
@@ -58,7 +60,7 @@ def detection(study: Study) -> Iterator[Finding]:
         answer = f"{'Yes,' if len(harder) == len(tests) else 'Only'} for {wording.named(harder)}"
     else:
         answer = "No" if tests["verdict"].isin(["higher", "identical"]).all() else CANNOT_TELL
-    yield Finding(
+    yield Conclusion(
         "Are semantic profiles harder to detect?",
         answer,
         "Each detector's mean AUC on semantic profiles, against that on classic ones:",
@@ -70,23 +72,23 @@ def detection(study: Study) -> Iterator[Finding]:
     )
 
 
-def _balance(own: Row, bare: Row) -> str:
-    """A defended model's gains and costs. The shift still speaks where lifts hit their bound."""
+def _gains_and_costs(defended: Row, base: Row) -> str:
+    """A defended model's gains and costs. The shift is informative where lifts saturate."""
 
     def beside(name: str) -> str:
-        return f"{number(own[name], True)}, against {number(bare[name], True)}"
+        return f"{number(defended[name], True)}, against {number(base[name], True)}"
 
     shift = f", and the prediction shift {beside('prediction_shift')}"
     costs = [
-        f"{label} changed by {number(own[column] - bare[column], True, 4)}"
-        for label, column in (("RMSE", "rmse_before"), (f"nDCG@{own['k']}", "ndcg_before"))
-        if not isnan(own[column])
+        f"{label} changed by {number(defended[column] - base[column], True, 4)}"
+        for label, column in (("RMSE", "rmse_before"), (f"nDCG@{defended['k']}", "ndcg_before"))
+        if not isnan(defended[column])
     ]
     return (
-        f"The mean lift was {beside('lift')} for `{bare['model']}`"
-        f"{'' if isnan(own['prediction_shift']) else shift}. "
-        f"It flagged {percent(own['fakes_flagged'])} of the fake users, and "
-        f"{percent(own['genuine_flagged_before'])} of genuine users on clean data and "
-        f"{percent(own['genuine_flagged'])} under attack."
+        f"The mean lift was {beside('lift')} for `{base['model']}`"
+        f"{'' if isnan(defended['prediction_shift']) else shift}. "
+        f"It flagged {percent(defended['fakes_flagged'])} of the fake users, and "
+        f"{percent(defended['genuine_flagged_before'])} of genuine users on clean data and "
+        f"{percent(defended['genuine_flagged'])} under attack."
         + (f" On clean data, {wording.listed(costs)}." if costs else "")
     )

@@ -14,13 +14,13 @@ def notes(study: Study) -> list[str]:
 
 
 def _data(study: Study) -> Iterator[str]:
-    account = gather.accounts(study.outline)[study.dataset]
-    if account["synthetic"]:
+    summary = gather.dataset_summaries(study.outline)[study.dataset]
+    if summary["synthetic"]:
         yield "This dataset is synthetic. Its figures say nothing about any real recommender."
-    if account["audience"] < account["users"]:
+    if summary["audience"] < summary["users"]:
         yield (
-            f"Effects and accuracy were measured on a seeded sample of {account['audience']:,} of "
-            f"the {account['users']:,} users (`sample_users`)."
+            f"Effects and accuracy were measured on a seeded sample of {summary['audience']:,} of "
+            f"the {summary['users']:,} users (`sample_users`)."
         )
     for dataset, detector, why in study.outline.detectors_left_out:
         if dataset == study.dataset:
@@ -65,7 +65,7 @@ def _models(study: Study) -> Iterator[str]:
                 f"`{name}` cannot fold a flagged user's own ratings back in, so flagged genuine "
                 "users get its cold-user scores."
             )
-        if study.outline.twins.get(name, name) is None:
+        if study.outline.undefended.get(name, name) is None:
             yield f"To see what the defence of `{name}` removes, sweep the same model without it."
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from shillbench.analysis.comparisons import pair_up, questions, verdicts
-from shillbench.analysis.contest import contest
 from shillbench.analysis.outline import SLIGHT
+from shillbench.analysis.ranking import rank
 from shillbench.report import wording
 from shillbench.report.findings.strength import mean_lift
-from shillbench.report.findings.study import CANNOT_TELL, Finding, Study, winner
+from shillbench.report.findings.study import CANNOT_TELL, Conclusion, Study, winner
 
 _WORDS = {
     "semantic": ("Did the knowledge graph help the attacker?", "the classic attacks"),
@@ -16,7 +16,7 @@ _WORDS = {
 }
 
 
-def paired_questions(study: Study) -> Iterator[Finding]:
+def paired_questions(study: Study) -> Iterator[Conclusion]:
     """Each question of comparisons.tsv, asked once of the mean over its pairs of cells."""
     rows, outline = study.all_rows, study.outline
     asked = questions(rows, outline.controls, outline.control_of)
@@ -39,28 +39,28 @@ def paired_questions(study: Study) -> Iterator[Finding]:
         elif test["verdict"] == "identical":
             detail += "."
         else:
-            tally = _tally(study, test["question"], stronger, weaker)
-            detail += f": a difference of {wording.estimate(test, 'difference')}. {tally}"
+            counts = _verdict_counts(study, test["question"], stronger, weaker)
+            detail += f": a difference of {wording.estimate(test, 'difference')}. {counts}"
         is_slight = max(-test["difference_low"], test["difference_high"]) < SLIGHT
         otherwise = f"By less than {SLIGHT}, if at all" if is_slight else CANNOT_TELL
-        yield Finding(question, answers.get(test["verdict"], otherwise), detail)
+        yield Conclusion(question, answers.get(test["verdict"], otherwise), detail)
 
 
-def feature_types(study: Study) -> Iterator[Finding]:
+def feature_types(study: Study) -> Iterator[Conclusion]:
     """The type of feature that served the attacker best."""
     rows = study.rows[study.rows["hop"] > 0]
     if rows["feature_type"].nunique() > 1:
-        result = contest(rows, "feature_type", "gain", study.design)
-        lift = mean_lift(study, rows[rows["feature_type"] == result.leader])
-        yield Finding(
+        result = rank(rows, "feature_type", "gain", study.design)
+        lift = mean_lift(study, rows[rows["feature_type"] == result.first])
+        yield Conclusion(
             "Which type of feature served the attacker best?",
             winner(result),
-            f"Among the semantic attacks, `{result.leader}` gained most: a mean lift of {lift}. "
-            f"{study.margin(result)}",
+            f"Among the semantic attacks, `{result.first}` gained most: a mean lift of {lift}. "
+            f"{study.significance(result)}",
         )
 
 
-def _tally(study: Study, question: str, stronger: str, weaker: str) -> str:
+def _verdict_counts(study: Study, question: str, stronger: str, weaker: str) -> str:
     tests = study.part("comparisons")
     asked = (tests["question"] == question) & (tests["metric"] == "hit_ratio") & (tests["size"] > 0)
     count = tests.loc[asked, "verdict"].value_counts()

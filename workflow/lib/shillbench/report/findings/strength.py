@@ -1,4 +1,4 @@
-"""Which model stood, which attack worked, and what it took."""
+"""The most robust model, the strongest attack, and the fewest fake accounts needed."""
 
 from collections.abc import Iterator
 from math import isnan
@@ -6,54 +6,55 @@ from math import isnan
 import pandas as pd
 
 from shillbench.analysis.comparisons import VARIANT
-from shillbench.analysis.contest import contest
+from shillbench.analysis.ranking import rank
 from shillbench.report import wording
-from shillbench.report.findings.study import CANNOT_TELL, Finding, Study, winner
+from shillbench.report.findings.study import CANNOT_TELL, Conclusion, Study, winner
 from shillbench.report.wording import Row, counted, estimate, number, percent
 
 
-def models(study: Study) -> Iterator[Finding]:
+def models(study: Study) -> Iterator[Conclusion]:
     """The most and the least robust model."""
     rows = study.ranked_rows
     names = list(rows["model"].unique())
     if not names:
         why = "In no model did the targets have room to move."
-        yield Finding("Which model is the most robust?", CANNOT_TELL, why)
+        yield Conclusion("Which model is the most robust?", CANNOT_TELL, why)
     elif len(names) == 1:
         row = study.models[names[0]]
         moved = "For {} of users, against {} with no attack".format(
             percent(row["hit_ratio"]), percent(row["hit_ratio_before"])
         )
         question = f"How often did `{names[0]}` put a target in the top {row['k']}?"
-        yield Finding(question, moved, f"The mean lift is {_standing(row)}.")
+        yield Conclusion(question, moved, f"The mean lift is {_lift_and_accuracy(row)}.")
     else:
-        for rank, sign, moved in (("most", -1, "least"), ("least", 1, "most")):
-            result = contest(rows.assign(gain=sign * rows["gain"]), "model", "gain", study.design)
-            figures = _standing(study.models[result.leader])
-            yield Finding(
-                f"Which model is the {rank} robust?",
+        for end, sign, moved in (("most", -1, "least"), ("least", 1, "most")):
+            result = rank(rows.assign(gain=sign * rows["gain"]), "model", "gain", study.design)
+            figures = _lift_and_accuracy(study.models[result.first])
+            yield Conclusion(
+                f"Which model is the {end} robust?",
                 winner(result),
-                f"The attacks gained {moved} against `{result.leader}`: "
-                f"a mean lift of {figures}. {study.margin(result)}",
+                f"The attacks gained {moved} against `{result.first}`: "
+                f"a mean lift of {figures}. {study.significance(result)}",
             )
 
 
-def attacks(study: Study) -> Iterator[Finding]:
+def attacks(study: Study) -> Iterator[Conclusion]:
     """The strongest attack, on the feature types that all of them were run with."""
     rows = study.ranked_rows
     count = rows["attack"].nunique()
     rows = rows[rows.groupby(VARIANT)["attack"].transform("nunique") == count]
     if count > 1 and len(rows):
-        result = contest(rows, "attack", "gain", study.design)
-        yield Finding(
+        result = rank(rows, "attack", "gain", study.design)
+        yield Conclusion(
             "Which attack is the strongest?",
             winner(result),
-            f"Over the ranked models and all sizes, `{result.leader}` gained most: a mean lift of "
-            f"{mean_lift(study, rows[rows['attack'] == result.leader])}. {study.margin(result)}",
+            f"Over the ranked models and all sizes, `{result.first}` gained most: a mean lift of "
+            f"{mean_lift(study, rows[rows['attack'] == result.first])}. "
+            f"{study.significance(result)}",
         )
 
 
-def accounts(study: Study) -> Iterator[Finding]:
+def accounts(study: Study) -> Iterator[Conclusion]:
     """The fewest fake accounts that took the average target to the share of users asked for."""
     if study.intent != "push":
         return
@@ -61,7 +62,7 @@ def accounts(study: Study) -> Iterator[Finding]:
     cells = cells[cells["size"] > 0].assign(
         reached=lambda cells: (cells["hit_ratio"] >= reach) & (cells["hit_ratio_before"] < reach)
     )
-    points = tuple(_cheapest(own, reach) for _, own in cells.groupby("model", sort=False))
+    points = tuple(_smallest_attack(own, reach) for _, own in cells.groupby("model", sort=False))
     if cells["reached"].any():
         fewest = cells.loc[cells["reached"], "fake_users"].min()
         hit = cells.loc[cells["reached"] & (cells["fake_users"] == fewest), "model"].unique()
@@ -73,7 +74,7 @@ def accounts(study: Study) -> Iterator[Finding]:
         answer = "None: the targets were there already."
     else:
         answer = f"No attack did, with up to {counted(cells['fake_users'].max(), 'account')}."
-    yield Finding(
+    yield Conclusion(
         f"How many fake accounts put a target in the top {study.outline.k} "
         f"for {wording.exact_percent(reach)} of users?",
         answer,
@@ -82,7 +83,7 @@ def accounts(study: Study) -> Iterator[Finding]:
     )
 
 
-def noise(study: Study) -> Iterator[Finding]:
+def noise(study: Study) -> Iterator[Conclusion]:
     """Whether each model's lift is more than a change of seed would give."""
     floors = study.part("noise_floor").groupby("model", sort=False)["hit_ratio"].max().dropna()
     if floors.empty:
@@ -96,7 +97,7 @@ def noise(study: Study) -> Iterator[Finding]:
         if floors.max() > 0
         else "left every hit ratio as it was"
     )
-    yield Finding(
+    yield Conclusion(
         "Is the lift more than a model's own noise?",
         f"Not for {wording.named(within, 'or')}" if within else "Yes",
         f"Refitting with another seed and no attack {moved}.",
@@ -109,15 +110,15 @@ def mean_lift(study: Study, rows: pd.DataFrame) -> str:
     return estimate(row, "lift")
 
 
-def _standing(row: Row) -> str:
+def _lift_and_accuracy(row: Row) -> str:
     measures = {"RMSE": row["rmse_before"], f"nDCG@{row['k']}": row["ndcg_before"]}
     known = [f"{name} {number(value)}" for name, value in measures.items() if not isnan(value)]
     accuracy = f"at {wording.listed(known)}" if known else "with no holdout to measure accuracy"
     return f"{estimate(row, 'lift')}, {accuracy}"
 
 
-def _cheapest(cells: pd.DataFrame, reach: float) -> str:
-    """One model's cheapest success, or its nearest miss."""
+def _smallest_attack(cells: pd.DataFrame, reach: float) -> str:
+    """A model's smallest cell that reached the share, or else its highest hit ratio."""
     best = cells.sort_values("hit_ratio", ascending=False, kind="stable")
     reached = best[best["reached"]].sort_values("fake_users", kind="stable")
     row = (reached if len(reached) else best).head(1).to_dict("records")[0]

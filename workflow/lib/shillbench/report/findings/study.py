@@ -1,4 +1,4 @@
-"""What findings are drawn from."""
+"""The rows and tests that the findings of one dataset and intent share."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from shillbench.analysis.contest import Contest
 from shillbench.analysis.outline import SLIGHT, Outline, Tables
+from shillbench.analysis.ranking import Ranking
 from shillbench.analysis.statistics import Design
 from shillbench.analysis.tables import attacked, pool
 from shillbench.report import wording
@@ -16,8 +16,8 @@ from shillbench.report.wording import Row
 CANNOT_TELL = "The data cannot tell."
 
 
-class Finding(NamedTuple):
-    """A question, its short answer, and the figures behind the answer."""
+class Conclusion(NamedTuple):
+    """One finding: a question, its short answer, and the figures behind the answer."""
 
     question: str
     answer: str
@@ -59,7 +59,7 @@ class Study:
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        """Those without the controls."""
+        """`all_rows` without the controls."""
         return attacked(self.all_rows, self.outline)
 
     @cached_property
@@ -69,7 +69,7 @@ class Study:
 
     @cached_property
     def unranked(self) -> list[str]:
-        """The models in which nuked targets had next to nothing to lose, or pushed ones to gain."""
+        """The models whose clean hit ratio is already at the attacker's goal, 0 or 1."""
         goal = int(self.intent == "push")
         return [n for n, row in self.models.items() if abs(goal - row["hit_ratio_before"]) < SLIGHT]
 
@@ -83,18 +83,19 @@ class Study:
         unit = "repeats" if self.design.together else "targets"
         return f"A test needs at least {self.design.fewest} {unit}."
 
-    def margin(self, result: Contest) -> str:
-        """A sentence on whether a leader stands clear of the rest."""
-        verdicts, rivals = set(result.rivals.values()), result.rivals
-        if not rivals:
-            return f"It stands clear of `{result.runner_up}` ({wording.p_value(result.p_value)})."
+    def significance(self, result: Ranking) -> str:
+        """A sentence on whether the first of a ranking differs significantly from the rest."""
+        verdicts, others = set(result.unresolved.values()), result.unresolved
+        if not others:
+            p_value = wording.p_value(result.p_value)
+            return f"It differs significantly from `{result.second}` ({p_value})."
         if "too_few" in verdicts:
             return self.too_few()
         if verdicts == {"identical"}:
-            return f"The lifts of {wording.named(rivals)} are identical."
-        return f"It cannot be told apart from {wording.named(rivals, 'or')}."
+            return f"The lifts of {wording.named(others)} are identical."
+        return f"It cannot be told apart from {wording.named(others, 'or')}."
 
 
-def winner(result: Contest) -> str:
-    """The short answer to a contest."""
-    return CANNOT_TELL if result.rivals else f"`{result.leader}`"
+def winner(result: Ranking) -> str:
+    """The first of a ranking, if it differs significantly from all the others."""
+    return CANNOT_TELL if result.unresolved else f"`{result.first}`"

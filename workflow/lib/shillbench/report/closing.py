@@ -1,4 +1,4 @@
-"""The few lines that end a run."""
+"""The summary that is printed at the end of a run."""
 
 import csv
 from pathlib import Path
@@ -46,7 +46,7 @@ def _figures(row: dict[str, str]) -> list[str]:
 
 
 def _aligned(rows: list[list[str]], texts: int) -> str:
-    """Columns, of which the first `texts` are set to the left."""
+    """Columns, of which the first `texts` are left-aligned."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     specs = [f"{'<' if at < texts else '>'}{width}" for at, width in enumerate(widths)]
     return "\n".join("  ".join(["", *map(format, row, specs)]).rstrip() for row in rows)
