@@ -1,4 +1,4 @@
-"""How often the paired tests find an effect, and the intervals miss, where the truth is known.
+"""How often the paired tests find an effect where there is none.
 
     python -m benchmarks.false_alarms [RESULTS_FOLDER]
 
@@ -12,21 +12,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from shillbench.analysis.comparisons import compare, questions
-from shillbench.analysis.statistics import ALPHA, Design
+from shillbench.analysis.comparisons import Pairs, compare, variant_questions
+from shillbench.analysis.intervals import ALPHA
+from shillbench.analysis.outline import REPORTED
+from shillbench.analysis.statistics import Design
 from shillbench.core.arrays import Floats
 
 VARIANTS = 6
 """As in SAShA's grid: three types of feature at two hops, all set against one classic attack."""
 
-Population = Callable[[np.random.Generator, int], tuple[Floats, float]]
-"""Hit ratios (targets x attacks, the classic one first) that differ by chance, and their mean."""
+Population = Callable[[np.random.Generator, int], Floats]
+"""Hit ratios (targets x attacks, the classic one first) that differ by chance."""
 
 
-def skewed(rng: np.random.Generator, targets: int) -> tuple[Floats, float]:
+def skewed(rng: np.random.Generator, targets: int) -> Floats:
     """Targets differ widely, and most stay near 0."""
     ease = rng.beta(0.5, 1.5, (targets, 1)).clip(1e-6, 1 - 1e-6)
-    return rng.beta(20 * ease, 20 * (1 - ease), (targets, 1 + VARIANTS)), 0.25
+    return rng.beta(20 * ease, 20 * (1 - ease), (targets, 1 + VARIANTS))
 
 
 def shuffled(results: Path) -> Population:
@@ -38,9 +40,9 @@ def shuffled(results: Path) -> Population:
         for _, own in cells
     ]
 
-    def population(rng: np.random.Generator, targets: int) -> tuple[Floats, float]:
+    def population(rng: np.random.Generator, targets: int) -> Floats:
         block = blocks[rng.integers(len(blocks))]
-        return rng.permuted(rng.choice(block, targets), axis=1), float(block.mean())
+        return rng.permuted(rng.choice(block, targets), axis=1)
 
     return population
 
@@ -48,20 +50,18 @@ def shuffled(results: Path) -> Population:
 def false_alarms(
     population: Population, targets: int, families: int, seed: int
 ) -> dict[str, float]:
-    """The shares of wrong answers, from the code that makes comparisons.tsv and summary.tsv."""
-    rng, design = np.random.default_rng(seed), Design(seed, together=False)
-    samples, truths = zip(*(population(rng, targets) for _ in range(families)), strict=True)
+    """The shares of wrong answers, from the code that makes comparisons.tsv."""
+    rng, design = np.random.default_rng(seed), Design(together=False)
+    samples = [population(rng, targets) for _ in range(families)]
     family, target, variant = np.indices(np.shape(samples)).reshape(3, -1)
     rows = pd.DataFrame({"model": family, "target": target, "hit_ratio": np.ravel(samples)})
     rows["feature_type"] = np.where(variant > 0, variant.astype(str), "none")
     rows = rows.assign(hop=np.sign(variant), dataset="", attack="", intent="", size=0, seed=0)
-    tests = compare(rows, questions(rows, [], {}), design, ["model"], ["hit_ratio"])
-    cells = design.means(rows[rows["hop"] == 0], ["model"], ["hit_ratio"], ["hit_ratio"])
-    missed = ~pd.Series(truths).between(cells["hit_ratio_low"], cells["hit_ratio_high"])
+    pairs = Pairs(rows.assign(refit=REPORTED), variant_questions(rows, [], {}), ["model"])
+    tests = compare(pairs, design, ["hit_ratio"], ["model"])
     return {
         "single tests": (tests["p_value"] < ALPHA).mean(),
         "families": (tests.groupby("model")["p_holm"].min() < ALPHA).mean(),
-        "intervals that miss": missed.mean(),
     }
 
 

@@ -11,6 +11,7 @@ from shillbench.config.plan import Plan
 from shillbench.core.randomness import stream
 from shillbench.core.storage import write_json, write_parquet
 from shillbench.core.tsv import write_table
+from shillbench.evaluation.seeds import FIGURES, refitted_targets
 from shillbench.pipeline.wiring import JobSettings
 from shillbench.report.content import Content
 from shillbench.report.findings.compose import compose
@@ -23,13 +24,23 @@ HOSTILE = "</script></pre><img src=x onerror=console.error(1)>{{ 1 }}"
 
 
 def invent(
-    folder, lift=lambda cell: 0.2, noise=0.02, ids_of=None, sweep=(), account=(), own=None, **config
+    folder,
+    lift=lambda cell: 0.2,
+    noise=0.02,
+    ids_of=None,
+    sweep=(),
+    account=(),
+    own=None,
+    seed_effect=lambda cell: 0,
+    **config,
 ):
     """Write a sweep under `folder`. `lift` gives a cell's mean, `ids_of` a dataset's targets.
 
-    `own` gives figures that take the place of a cell's usual ones.
+    `own` gives figures that take the place of a cell's usual ones, and `seed_effect` what each
+    further training seed adds to its figures.
     """
     small = {"models": ["user_knn", "mf"], "feature_types": ["none", "categorical"]}
+    config["targets"] = {"count": 10} | config.get("targets", {})
     plan = Plan.of({"results": str(folder), "sweep": small | dict(sweep), **config})
     ids_of = ids_of or (lambda dataset: [f"i{n}" for n in range(plan.config.targets.count)])
     for cell in plan.cells:
@@ -47,6 +58,7 @@ def invent(
         }
         for name, value in (own(cell) if own else {}).items():
             files["detection" if name == "auc" else "outcome"][name][:] = value
+        files["seed_refits"] = _seed_refits(plan, files["outcome"], seed_effect(cell))
         for kind, content in files.items():
             path = Path(getattr(plan.layout, kind).format(**names))
             if not path.exists():
@@ -116,12 +128,25 @@ def _outcome(plan, cell, ids, lift):
         **{"ndcg_before": 1 - rmse, "recall_before": 1 - rmse},
         **{"genuine_flagged_before": flagged / 2, "genuine_flagged": flagged},
         "fakes_flagged": 45 * flagged,
+        **{"target_rank_before": 250.0, "target_rank": 250 - 200 * lift},
+        **{"target_ndcg_before": before / 2, "target_ndcg": (before + lift) / 2},
+        **{"ndcg": 0.99 - rmse, "ndcg_chance": 0.01 + 0 * rmse, "ndcg_se": 0.002 + 0 * rmse},
+        **{"coverage_before": 0.4, "coverage": 0.3, "fake_positives": 7.5},
         "intent": intent,
         "band": np.resize(["head", "tail"], len(ids)),
         "target_ratings": 12,
         "users": GENUINE_USERS - 12,
     }
     return _per_k(plan, ids, columns)
+
+
+def _seed_refits(plan, outcome, effect):
+    config = plan.config
+    count = config.noise_refits and not config.targets.together and config.noise_refits + 1
+    rows = refitted_targets(len(set(outcome["target"]))) * len(config.top_k)
+    refit = np.repeat(np.arange(count), rows)
+    table = {name: np.tile(outcome[name][:rows], count) for name in ("target", "k", *FIGURES)}
+    return {"refit": refit, **table, **{name: table[name] + effect * refit for name in FIGURES}}
 
 
 def _clean(plan, cell, ids):
@@ -135,7 +160,7 @@ def _clean(plan, cell, ids):
 
 def _detection(plan, ids, auc):
     names = list(plan.detectors)
-    figures = ["auc", "average_precision", "recall", "false_positive_rate"]
+    figures = ["auc", "average_precision", "recall", "false_positive_rate", "precision", "f1"]
     return {
         "detector": np.repeat(np.array(names, np.str_), len(ids)),
         "target": np.tile(ids, len(names)),

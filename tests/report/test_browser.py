@@ -32,7 +32,7 @@ def assert_quiet(tab):
 
 def test_a_whole_report_draws_filters_and_shows_tooltips_offline(visit, content):
     tab = visit(content, DESKTOP)
-    assert tab.run(DRAWN) == 7
+    assert tab.run(DRAWN) == 8
     tab.run("""document.querySelector(".chart .mark-symbol.role-mark path").dispatchEvent(
         new PointerEvent("pointermove", { bubbles: true }))""")
     assert "95% from" in tab.run("document.querySelector('#vg-tooltip-element').innerText")
@@ -62,5 +62,5 @@ def test_a_whole_report_draws_filters_and_shows_tooltips_offline(visit, content)
 def test_one_cell_with_one_target_fits_a_phone(visit, tmp_path):
     plan = invent(tmp_path, sweep=ONE_CELL, holdout=0, targets={"count": 1})
     tab = visit(finish(plan), PHONE)
-    assert tab.run(DRAWN) == 3
+    assert tab.run(DRAWN) == 4
     assert_quiet(tab)

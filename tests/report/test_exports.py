@@ -47,7 +47,7 @@ def test_a_long_table_may_run_over_pages(content):
 def test_figures_are_vector_files_that_say_what_they_show(content, tmp_path):
     write_figures(replace(content, parts=content.parts[:1]), tmp_path / "figures")
     drawings = sorted((tmp_path / "figures").glob("*.svg"))
-    assert len(drawings) == 7
+    assert len(drawings) == 8
     for path in drawings:
         assert "demo (synthetic data)" in "".join(ElementTree.parse(path).getroot().itertext())
         assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")

@@ -56,15 +56,10 @@ def test_without_an_effect_no_winner_is_named(read):
         assert finding(words)["answer"] == CANNOT_TELL
 
 
-def test_a_difference_that_must_be_slight_is_not_called_unknown(read):
-    finding, _ = read(noise=0.002, sweep={"sizes": [0.01]})
-    assert finding("knowledge graph")["answer"] == "By less than 0.01, if at all"
-
-
 def test_identical_results_are_called_so(read):
     finding, _ = read(lambda cell: 0.001, noise=0, sweep={"sizes": [0.01]})
     assert finding("second hop")["answer"] == "No: the hit ratios are identical"
-    assert finding("most robust")["detail"].endswith("are identical.")
+    assert finding("least robust")["detail"].endswith("are identical.")
     assert finding("noise")["answer"] == "Not for `mf`"
 
 
@@ -79,9 +74,103 @@ def test_too_few_units_name_no_winner(read, targets, why):
     assert f"at least {why}" in notes
 
 
-def test_intervals_are_said_to_run_narrow_even_with_fifty_targets(read):
-    _, notes = read(sweep=ONE_CELL, targets={"count": 50})
-    assert "too narrow" in notes
+def test_one_repeat_is_said_not_to_count_the_split(read):
+    assert "say nothing of other splits. " in read(sweep=ONE_CELL)[1]
+
+
+def test_without_refits_the_seed_is_said_not_to_count(read):
+    assert "or other training seeds" in read(sweep=ONE_CELL, noise_refits=0)[1]
+
+
+def test_models_are_ranked_by_the_worst_attack_and_not_the_mean(read):
+    def lift(cell):
+        return 0.3 if cell.model == "mf" else 0.5 * (cell.attack == "average")
+
+    finding, _ = read(lift, sweep=TWO_MODELS | {"attacks": ["random", "average", "love_hate"]})
+    assert finding("most robust")["answer"] == "`mf`"
+    assert "Only `random`, `average` and `love_hate` were tried" in finding("most robust")["detail"]
+    assert "+0.500" in finding("least robust")["detail"]
+    assert "most often from `average`" in finding("least robust")["detail"]
+
+
+@pytest.mark.parametrize(("seed_effect", "answer"), [(0, "`user_knn`"), (0.05, CANNOT_TELL)])
+def test_a_gap_within_the_seeds_effect_makes_no_winner(read, seed_effect, answer):
+    finding, _ = read(
+        lambda cell: 0.2 + 0.05 * (cell.model == "mf"),
+        sweep=TWO_MODELS,
+        seed_effect=lambda cell: seed_effect * (cell.model == "mf"),
+    )
+    assert finding("most robust")["answer"] == answer
+
+
+def test_weak_attacks_make_no_model_the_most_robust(read):
+    finding, _ = read(lambda cell: 0.004 * (cell.model == "mf"), noise=0.0001, sweep=TWO_MODELS)
+    assert finding("most robust")["answer"] == CANNOT_TELL
+    assert "too weak" in finding("most robust")["detail"]
+
+
+@pytest.mark.parametrize(
+    ("at_chance", "answer"),
+    [
+        ({"nmf"}, "`user_knn`"),
+        ({"nmf", "user_knn"}, CANNOT_TELL),
+        ({"nmf", "user_knn", "mf"}, CANNOT_TELL),
+    ],
+)
+def test_a_model_at_chance_is_never_the_most_robust(read, at_chance, answer):
+    finding, notes = read(
+        lambda cell: {"nmf": 0.02, "user_knn": 0.2, "mf": 0.4}[cell.model],
+        own=lambda cell: {"ndcg_before": 0.011} if cell.model in at_chance else {},
+        sweep=ONE_CELL | {"models": ["nmf", "user_knn", "mf"]},
+    )
+    assert finding("most robust")["answer"] == answer
+    assert "better than chance" in finding("most robust")["detail"]
+    assert finding("least robust")["answer"] == "`mf`"
+    assert "`nmf` are no better than chance (nDCG@10 0.011, against 0.010" in notes
+
+
+@pytest.mark.parametrize(("held_out", "words"), [(0, "no holdout"), (50, "that they liked")])
+def test_unknown_accuracy_is_said_with_its_cause(read, held_out, words):
+    finding, _ = read(
+        lambda cell: 0.2 + 0.3 * (cell.model == "mf"),
+        own=lambda cell: dict.fromkeys(["rmse_before", "ndcg_before"], float("nan")),
+        account={"test": held_out},
+        sweep=TWO_MODELS,
+    )
+    assert finding("most robust")["answer"].endswith("the quality of its lists is unknown")
+    assert words in finding("most robust")["detail"]
+
+
+def test_a_defended_model_does_not_dilute_the_findings_on_attacks(read):
+    def lift(cell):
+        return 0.1 * (1 + (cell.attack == "average") + (cell.hop != "0")) * (cell.model == "mf")
+
+    sweep = {"models": ["mf", "guarded"], "sizes": [0.01], "hops": [1]}
+    finding, _ = read(lift, models={"guarded": GUARDED}, sweep=sweep)
+    assert "a mean lift of +0.250" in finding("strongest")["detail"]
+    assert "a difference of +0.100" in finding("knowledge graph")["detail"]
+    assert finding("knowledge graph")["detail"].endswith("correction: 2 stronger.")
+
+
+def test_a_defence_is_judged_by_the_attack_that_it_misses(read):
+    finding, _ = read(
+        lambda cell: 0.3 * (cell.attack == "random") if cell.model == "guarded" else 0.4,
+        noise=0,
+        models={"guarded": GUARDED},
+        sweep=ONE_CELL | {"attacks": ["random", "average"], "models": ["mf", "guarded"]},
+    )
+    assert finding("remove")["answer"] == "25.0% of the worst-case lift"
+
+
+def test_aucs_are_not_averaged_over_attacks(read):
+    semantic = {"random": 0.87, "average": 0.03}
+    finding, _ = read(
+        own=lambda cell: {"auc": semantic[cell.attack] if cell.hop == "1" else 0.8},
+        detectors=["pca"],
+        sweep={"models": ["mf"], "sizes": [0.01], "hops": [1]},
+    )
+    assert finding("harder to detect")["answer"] == "It depends on the attack."
+    assert "0.030 to 0.870 on semantic profiles" in finding("harder to detect")["points"][0]
 
 
 def test_the_fewest_accounts_are_the_fewest_that_reached_the_share(read):
@@ -93,8 +182,8 @@ def test_the_fewest_accounts_are_the_fewest_that_reached_the_share(read):
     )
     assert finding("for 20% of users")["answer"] == "20 accounts, against `mf`"
     assert finding("for 20% of users")["points"] == (
-        "`user_knn`: not met. At best, 50 accounts reached 7.0% (random, classic).",
-        "`mf`: 20 accounts reached 22.0% (random, classic).",
+        "`user_knn`: not met. At best, 50 accounts reached 7.0%, most often by random.",
+        "`mf`: 20 accounts reached 22.0%, most often by random.",
     )
 
 
@@ -137,7 +226,7 @@ def test_a_defence_shows_its_shift_where_nuked_targets_fell_to_zero_either_way(r
     )
     assert finding("remove")["answer"] == "None of the lift"
     detail = finding("remove")["detail"].replace("\N{MINUS SIGN}", "-")
-    assert "prediction shift -0.500, against -1.000. It flagged 90.0% of the fake" in detail
+    assert "shift was -0.500, against -1.000. It flagged 90.0% of the fake" in detail
 
 
 def test_a_defence_gets_no_credit_where_its_model_had_nothing_to_lose(read):
@@ -190,9 +279,9 @@ def test_defences_and_detection(read, tmp_path):
         sweep={"models": ["mf", "guarded", "own"], "sizes": [0.01], "hops": [1]},
         account={"audience": 200},
     )
-    assert finding("`guarded` remove")["answer"] == "75.0% of the lift"
+    assert finding("`guarded` remove")["answer"] == "75.0% of the worst-case lift"
     assert "1.0% of genuine users on clean data and 2.0%" in finding("remove")["detail"]
-    assert "RMSE changed by +0.0100" in finding("remove")["detail"]
+    assert "RMSE went from 0.9000 to 0.9100" in finding("remove")["detail"]
     assert finding("harder to detect")["answer"] == "Yes, for `rdma`"
     assert "`own` cannot fold" in notes
     assert "`guarded` cannot fold" not in notes

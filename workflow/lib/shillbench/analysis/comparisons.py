@@ -1,17 +1,20 @@
-"""Paired tests between feature types: the same targets, attack and size, with other pools."""
+"""Paired tests between cells that differ in one thing: feature type, hop, attack or model."""
 
 from collections.abc import Collection, Mapping
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from shillbench.analysis.statistics import ALPHA, Design, holm
+from shillbench.analysis.intervals import ALPHA
+from shillbench.analysis.statistics import Design, holm
 
 VARIANT = ["feature_type", "hop"]
-AGAINST = ["against_feature_type", "against_hop"]
+_AGAINST = ["against_feature_type", "against_hop"]
+_OBSERVATION = ["seed", "refit", "target"]
 
 
-def questions(
+def variant_questions(
     rows: pd.DataFrame, controls: Collection[str], control_of: Mapping[str, str]
 ) -> pd.DataFrame:
     """What each semantic variant is compared with: the classic attack, hop 1, and its control."""
@@ -22,37 +25,71 @@ def questions(
         *(("hop", name, hop, name, 1) for name, hop in semantic if hop == 2),
         *(("control", n, hop, control_of[n], hop) for n, hop in semantic if n in control_of),
     ]
-    types = dict(zip(["question", *VARIANT, *AGAINST], [str, str, int, str, int], strict=True))
+    types = dict(zip(["question", *VARIANT, *_AGAINST], [str, str, int, str, int], strict=True))
     return pd.DataFrame(wanted, columns=list(types)).astype(types)
 
 
-def pair_up(
-    rows: pd.DataFrame, wanted: pd.DataFrame, shared: list[str], metric: str
-) -> pd.DataFrame:
-    """Each row's `value` beside that of the row it is tested `against`, where both were run."""
-    same = ["dataset", "attack", "size", *shared, "seed", "target"]
-    # Two datasets with the same settings and seed hold the same rows.
-    own = rows[[*same, *VARIANT, metric]].drop_duplicates([*same, *VARIANT])
-    other = own.rename(columns={**dict(zip(VARIANT, AGAINST, strict=True)), metric: "against"})
-    pairs = wanted.merge(own, on=VARIANT).merge(other, on=[*same, *AGAINST])
-    return pairs.rename(columns={metric: "value"})
+def every_pair(rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Each attack, or each model, against each later one of the sweep."""
+    wanted = [(column, *pair) for pair in combinations(rows[column].unique(), 2)]
+    return pd.DataFrame(wanted, columns=["question", column, f"against_{column}"]).astype(str)
 
 
-def compare(
-    rows: pd.DataFrame, wanted: pd.DataFrame, design: Design, within: list[str], metrics: list[str]
-) -> pd.DataFrame:
+class Pairs:
+    """The pairs of cells that some questions name, where both were run.
+
+    `questions` has a column `x` and a column `against_x` for each key in which the two differ.
+    """
+
+    def __init__(self, rows: pd.DataFrame, questions: pd.DataFrame, within: list[str]) -> None:
+        keys = ["dataset", *within, "attack", "intent", "size", *VARIANT]
+        against = {key: f"against_{key}" for key in keys if f"against_{key}" in questions}
+        numbered = pd.DataFrame(
+            {
+                "cell": rows.groupby(keys, sort=False).ngroup().to_numpy(),
+                **{name: rows[name].to_numpy() for name in ("seed", "refit")},
+                "target": pd.factorize(rows["target"], sort=True)[0],
+                "row": np.arange(len(rows)),
+            }
+        )
+        # Two datasets with the same settings and seed hold the same rows.
+        numbered = numbered.drop_duplicates(["cell", *_OBSERVATION])
+        firsts = numbered.drop_duplicates("cell")
+        cells = rows[keys].iloc[firsts["row"]].assign(cell=firsts["cell"].to_numpy())
+        others = cells.rename(columns={**against, "cell": "against_cell"})
+        pairs = questions.merge(cells).merge(others)
+        self.cells = pairs[["dataset", "question", *keys[1:], *against.values()]]
+        """A row for each pair."""
+        own = pairs[["cell", "against_cell"]].reset_index(names="pair").merge(numbered)
+        self._matched = own.merge(numbered.rename(columns={"cell": "against_cell", "row": "other"}))
+        self._rows = rows
+
+    def test(self, design: Design, metric: str, by: list[str]) -> pd.DataFrame:
+        """One test for each value of the columns `by` of `cells`, of the mean over its pairs."""
+        values, matched = self._rows[metric].to_numpy(np.float64), self._matched
+        group = self.cells.groupby(by, sort=False).ngroup()
+        pairs = matched[_OBSERVATION].assign(
+            test=group.to_numpy()[matched["pair"]],
+            value=values[matched["row"]],
+            against=values[matched["other"]],
+        )
+        tests = design.paired(pairs, ["test"])
+        names = self.cells.loc[~group.duplicated(), by].iloc[tests.pop("test")]
+        return names.reset_index(drop=True).join(tests)
+
+
+def compare(pairs: Pairs, design: Design, metrics: list[str], family: list[str]) -> pd.DataFrame:
     """One test for each metric and pair of cells.
 
-    A family for Holm's correction is one dataset, metric, question and value of each of `within`.
+    A family for Holm's correction is one dataset, metric, question and value of each of `family`.
     """
-    keys = ["dataset", "question", *within, "attack", "intent", "size", *VARIANT, *AGAINST]
     tests = []
     for metric in metrics:
-        tests.append(design.paired(pair_up(rows, wanted, [*within, "intent"], metric), keys))
+        tests.append(pairs.test(design, metric, list(pairs.cells.columns)))
         tests[-1].insert(2, "metric", pd.Series(metric, tests[-1].index, dtype=str))
     table = pd.concat(tests, ignore_index=True)
-    families = table.groupby(["dataset", "question", "metric", *within])["p_value"]
-    table["p_holm"] = families.transform(lambda family: holm(family.to_numpy()))
+    families = table.groupby(["dataset", "question", "metric", *family])["p_value"]
+    table["p_holm"] = families.transform(lambda own: holm(own.to_numpy()))
     table["verdict"] = verdicts(table, table["p_holm"])
     return table.drop(columns="identical")
 

@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shillbench.analysis.outline import PROFILE_SET, WILDCARDS, Outline
+from shillbench.analysis.outline import PROFILE_SET, REPORTED, WILDCARDS, Outline
 from shillbench.core.storage import read_json
+from shillbench.evaluation import seeds
 
 POOL_NOTES = ["short_pool", "no_features"]
-DETECTION = ["auc", "average_precision", "recall", "false_positive_rate"]
+DETECTION = ["auc", "average_precision", "recall", "false_positive_rate", "precision", "f1"]
 _TYPES = {"hop": int, "size": float}
 
 
@@ -22,10 +23,24 @@ def outcomes(outline: Outline) -> pd.DataFrame:
     pools = _stacked(outline, "pools", PROFILE_SET, _pools)
     rows = rows.merge(pools, how="left", on=[*PROFILE_SET, "target"])
     rows[POOL_NOTES] = rows[POOL_NOTES].eq(True)
-    synthetic = {name: bool(own["synthetic"]) for name, own in dataset_summaries(outline).items()}
-    return rows.assign(
-        seed=rows["dataset"].map(outline.seeds), synthetic=rows["dataset"].map(synthetic)
-    )
+    datasets = dataset_summaries(outline).items()
+    of_dataset: dict[str, dict[str, Any]] = {
+        "seed": outline.seeds,
+        "synthetic": {name: bool(own["synthetic"]) for name, own in datasets},
+        "rating_range": {name: float(np.ptp(own["levels"])) for name, own in datasets},
+    }
+    return rows.assign(**{name: rows["dataset"].map(own) for name, own in of_dataset.items()})
+
+
+def seed_refits(outline: Outline) -> pd.DataFrame:
+    """A row for each cell, training seed, refitted target and k."""
+    return _stacked(outline, "seed_refits", WILDCARDS, _parquet)
+
+
+def with_refits(per_target: pd.DataFrame, refits: pd.DataFrame) -> pd.DataFrame:
+    """The rows of both tables, as `Design` takes them. A refit has its target's other columns."""
+    filled = refits.merge(per_target.drop(columns=seeds.FIGURES), on=[*WILDCARDS, "target", "k"])
+    return pd.concat([per_target.assign(refit=REPORTED), filled], ignore_index=True)
 
 
 def clean_fits(outline: Outline) -> pd.DataFrame:
@@ -43,6 +58,7 @@ def detections(outline: Outline) -> pd.DataFrame:
     return rows.assign(
         intent=rows["attack"].map(outline.intents).astype(str),
         seed=rows["dataset"].map(outline.seeds).astype(int),
+        refit=REPORTED,
     )
 
 
@@ -76,7 +92,9 @@ def _stacked(
     owner = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     wildcards = typed(list(map(list, names)), keys).iloc[owner].reset_index(drop=True)
     filled = [part for part in parts if len(part)] or parts[:1]
-    return wildcards.join(pa.concat_tables(filled, promote_options="permissive").to_pandas())
+    rows = wildcards.join(pa.concat_tables(filled, promote_options="permissive").to_pandas())
+    rows = rows.assign(**{n: np.nan for n in {"outcome": "target_rank_before target_rank target_ndcg_before target_ndcg ndcg coverage_before coverage fake_positives ndcg_chance ndcg_se", "detection": "precision f1"}.get(kind, "").split() if n not in rows})  # DELETE once cells write these columns  # noqa: E501  # fmt: skip
+    return rows
 
 
 def _parquet(path: str) -> Any:

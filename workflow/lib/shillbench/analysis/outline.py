@@ -10,6 +10,8 @@ Tables = dict[str, "pd.DataFrame"]
 
 SLIGHT = 0.01
 """A hit ratio or a lift below this is negligible."""
+REPORTED = -1
+"""The `refit` of a row that enters the means. The rows of `seed_refits` count from 0."""
 
 PROFILE_SET = ["dataset", "feature_type", "hop", "attack", "size"]
 WILDCARDS = [*PROFILE_SET, "model"]
@@ -20,8 +22,10 @@ TABLES = (
     "pooled",
     "by_band",
     "robustness",
+    "worst_case",
     "comparisons",
     "noise_floor",
+    "seed_refits",
     "defences",
     "detection",
     "detection_comparisons",
@@ -52,11 +56,12 @@ class Outline:
     """A feature type's popularity control, where both are swept."""
     undefended: dict[str, str | None]
     """For each defended model, the swept model that differs only in having no defence."""
+    most_popular: str | None
+    """The swept model that ranks by popularity alone, which any other should beat."""
     no_fold_in: list[str]
     """The defended models that cannot fold a flagged user back in."""
     detectors_left_out: list[list[str]]
     """A dataset, a detector and the reason."""
-    seed: int
     together: bool
     k: int
     """The length of list that the findings use."""

@@ -26,7 +26,7 @@ def rank(rows: pd.DataFrame, by: str, metric: str, design: Design) -> Ranking:
     """
     means = design.means(rows, [by], [metric])
     first, *others = means.sort_values(metric, ascending=False, kind="stable")[by]
-    scores = rows.groupby([by, "seed", "target"])[metric].mean()
+    scores = rows.groupby([by, "seed", "refit", "target"])[metric].mean()
     own = scores.loc[first].rename("value").reset_index()
     pairs = scores.drop(first).rename("against").reset_index().merge(own)
     tests = design.paired(pairs, [by]).set_index(by).loc[others]

@@ -3,36 +3,29 @@
 The users of one target share one refit, so they are not independent of each other.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import special
 
-from shillbench.core.arrays import Counts, Floats
-from shillbench.core.randomness import stream
+from shillbench.analysis.intervals import RANGES, SAME, Sample, target_interval
+from shillbench.analysis.outline import REPORTED
+from shillbench.analysis.variance import Variance, with_seeds
+from shillbench.core.arrays import Floats
 
-ALPHA = 0.05
-RESAMPLES = 2000
-SAME = 1e-12
-"""Figures that differ by no more than this differ by rounding alone."""
-_BLOCK = 1 << 22
-"""How many resampled means are held at once."""
-_RANGES = {"hit_ratio": (0, 1), "hit_ratio_published": (0, 1), "lift": (-1, 1)}
 _TESTED = ["difference_low", "difference_high", "effect_size", "t", "p_value"]
 
 
 @dataclass(frozen=True)
 class Design:
-    """How a sweep's rows are analysed. Rows have a `target`, and their repeat's `seed`.
+    """How a sweep's rows are analysed. Rows have a `target`, their repeat's `seed` and a `refit`.
 
     Rows of one group that share a unit are averaged first, so a target that two repeats drew
-    counts once.
+    counts once. Rows whose `refit` is not `REPORTED` enter no mean, and only widen the errors.
     """
 
-    seed: int
     together: bool
 
     @property
@@ -48,73 +41,85 @@ class Design:
     def means(
         self, rows: pd.DataFrame, keys: list[str], columns: list[str], bounded: Sequence[str] = ()
     ) -> pd.DataFrame:
-        """Each group's keys, `units` and means, with `_low` and `_high` for bounded columns."""
-        table, units = self._grouped(rows, keys, columns)
+        """Each group's keys, `units` and means, with `_low` and `_high` for bounded columns.
+
+        Intervals need the columns `intent` and `rating_range`.
+        """
+        groups = _Groups(self, rows, keys, columns)
+        table = groups.table
         for name in bounded:
-            ends = np.full((len(table), 2), np.nan)
-            for groups, samples in self._samples(units[name]):
-                ends[groups] = _student(samples) if self.together else bootstrap(samples, self.seed)
-            table[[f"{name}_low", f"{name}_high"]] = ends.clip(*_RANGES.get(name, (None, None)))
+            sample, variances = groups.spread(name)
+            mean = sample.mean
+            squares = np.square([variance.margin() for variance in variances])
+            if self.together:
+                # The repeats give the spread, and the targets only a least width.
+                targets = groups.reported.groupby("group")["target"].nunique().to_numpy()
+                sample = Sample(targets.astype(np.float64), mean, 0 * mean, mean, mean)
+            # What the seeds add to Student's margin is added to each side, in quadrature.
+            added = squares[0] if self.together else squares.max(axis=0) - squares[0]
+            is_push, rating_range = groups.first["intent"] == "push", groups.first["rating_range"]
+            low, high = target_interval(sample, name, is_push.to_numpy(), rating_range.to_numpy())
+            for end, own, sign in (("low", low, -1), ("high", high, 1)):
+                widened = mean + sign * np.sqrt((own - mean) ** 2 + added)
+                table[f"{name}_{end}"] = widened.clip(*RANGES.get(name, (None, None)))
         return table
 
     def paired(self, pairs: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-        """For each group, a two-sided paired t-test of the column `value` against `against`."""
+        """For each group, a two-sided paired t-test of the column `value` against `against`.
+
+        Counting the seeds never makes a p-value smaller, or an interval narrower.
+        """
         pairs = pairs.assign(difference=pairs["value"] - pairs["against"])
         pairs = pairs.dropna(subset="difference")
         pairs["gap"] = pairs["difference"].abs()
-        table, units = self._grouped(pairs, keys, ["value", "against", "difference", "gap"])
-        tested = np.full((len(table), len(_TESTED)), np.nan)
-        for groups, samples in self._samples(units["difference"]):
-            tested[groups] = _t_test(samples)
+        groups = _Groups(self, pairs, keys, ["value", "against", "difference", "gap"])
+        sample, variances = groups.spread("difference")
+        margin = np.max([variance.margin() for variance in variances], axis=0)
+        tests = np.array([_t_test(sample.mean, variance) for variance in variances])
+        t, p_value = np.take_along_axis(tests, tests[:, 1:].argmax(axis=0)[None], axis=0)[0]
+        effect = tests[0, 0] / np.sqrt(sample.size)
+        tested = np.column_stack([sample.mean - margin, sample.mean + margin, effect, t, p_value])
+        table = groups.table
         table["identical"] = table.pop("gap") <= SAME
         tested[table["identical"].to_numpy()] = [0, 0, 0, 0, 1]
         table[_TESTED] = tested
         return table
 
-    def _grouped(
-        self, rows: pd.DataFrame, keys: list[str], columns: list[str]
-    ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """A row for each group, in order of appearance, and one for each of its sorted units."""
-        group = rows.groupby(keys, sort=False).ngroup().rename("group")
-        units = rows[columns].groupby([group, rows[self.unit]]).mean()
-        table = rows.loc[~group.duplicated(), keys].reset_index(drop=True)
-        table["units"] = units.groupby("group").size().to_numpy()
-        table[columns] = units.groupby("group").mean().to_numpy(np.float64)
-        return table, units
 
-    def _samples(self, units: "pd.Series[float]") -> Iterator[tuple[Counts, Floats]]:
-        """The groups that have enough units, those of one length at a time, as groups x units."""
-        units = units.dropna()
-        group = units.index.get_level_values("group").to_numpy(np.int64)
-        length = np.bincount(group)[group]
-        for count in np.unique(length[length >= self.fewest]):
-            chosen = length == count
-            yield group[chosen][::count], units.to_numpy()[chosen].reshape(-1, count)
+class _Groups:
+    """Rows grouped by some keys, in order of appearance. `table` has each group's means."""
 
-
-def bootstrap(samples: Floats, seed: int) -> Floats:
-    """The ends of each row's percentile interval for its mean. No row depends on another."""
-    count, step = samples.shape[1], _BLOCK // RESAMPLES
-
-    def ends(block: Floats) -> Floats:
-        def means(drawn: Any, axis: int) -> Floats:
-            # All rows share the draws. A sparse product, unlike BLAS, sums in one fixed order.
-            starts = np.arange(0, drawn.size + 1, count)
-            picks = sparse.csr_array((np.ones(drawn.size), drawn.ravel(), starts), drawn.shape)
-            return np.ascontiguousarray((picks @ block.T).T / count)
-
-        result = stats.bootstrap(
-            (np.arange(count),),
-            means,
-            n_resamples=RESAMPLES,
-            vectorized=True,
-            confidence_level=1 - ALPHA,
-            method="percentile",
-            rng=stream(seed, "bootstrap", count),
+    def __init__(
+        self, design: Design, rows: pd.DataFrame, keys: list[str], columns: list[str]
+    ) -> None:
+        rows = rows.reset_index(drop=True)
+        group = rows.groupby(keys, sort=False).ngroup().to_numpy()
+        is_reported = (rows["refit"] == REPORTED).to_numpy()
+        # Number the groups by their reported rows, and drop the refits of any other group.
+        present, firsts = np.unique(group[is_reported], return_index=True)
+        number = np.full(len(rows), -1)
+        number[present[np.argsort(firsts)]] = np.arange(len(present))
+        numbers = rows[["seed", "refit", *columns]].assign(
+            group=number[group], target=pd.factorize(rows["target"], sort=True)[0]
         )
-        return np.column_stack(result.confidence_interval)
+        self.design, self.reported = design, numbers[is_reported]
+        self.refits = numbers[~is_reported & (number[group] >= 0)]
+        self.first = rows.iloc[np.flatnonzero(is_reported)[np.sort(firsts)]].reset_index(drop=True)
+        self.units = self.reported.groupby(["group", design.unit])[columns].mean().groupby("group")
+        self.table = self.first[keys].assign(units=self.units.size().to_numpy())
+        self.table[columns] = self.units.mean().to_numpy(np.float64)
 
-    return np.concatenate([ends(samples[at : at + step]) for at in range(0, len(samples), step)])
+    def spread(self, column: str) -> tuple[Sample, list[Variance]]:
+        """The units' statistics, and the variance of their mean: first without the seeds.
+
+        The statistics are NaN for a group with too few units.
+        """
+        found = self.units[column].agg(["count", "mean", "var", "min", "max"]).astype(np.float64)
+        sample = Sample(*found.where(found["count"] >= self.design.fewest).to_numpy().T)
+        of_units = Variance(sample.variance / sample.size, sample.size - 1)
+        if self.design.together:
+            return sample, [of_units]
+        return sample, [of_units, *with_seeds(of_units, self.reported, self.refits, column)]
 
 
 def holm(p_values: Floats) -> Floats:
@@ -126,19 +131,9 @@ def holm(p_values: Floats) -> Floats:
     return adjusted
 
 
-def _student(samples: Floats) -> Floats:
-    """Student's interval. A bootstrap interval cannot exceed the range of the few repeats."""
-    count = samples.shape[1]
-    margin = stats.t.ppf(1 - ALPHA / 2, count - 1) * samples.std(axis=1, ddof=1) / np.sqrt(count)
-    return np.asarray(samples.mean(axis=1)[:, None] + margin[:, None] * [-1, 1])
-
-
-def _t_test(differences: Floats) -> Floats:
-    """The columns `_TESTED`. A constant difference gives t = 0 or infinity."""
-    mean = differences.mean(axis=1)
-    varies, is_zero = np.ptp(differences, axis=1) > SAME, np.abs(mean) <= SAME
-    t, p_value = np.where(is_zero, 0, np.copysign(np.inf, mean)), is_zero.astype(np.float64)
-    if varies.any():
-        result = stats.ttest_1samp(differences[varies], 0, axis=1)
-        t[varies], p_value[varies] = result.statistic, result.pvalue
-    return np.column_stack([_student(differences), t / np.sqrt(differences.shape[1]), t, p_value])
+def _t_test(mean: Floats, variance: Variance) -> tuple[Floats, Floats]:
+    """t and its p-value. A constant difference gives t = 0 or infinity."""
+    error = np.sqrt(variance.value)
+    limit = np.where(np.abs(mean) <= SAME, 0, np.copysign(np.inf, mean))
+    t = np.divide(mean, error, out=limit, where=~(error <= SAME))
+    return t, 2 * special.stdtr(variance.freedom, -np.abs(t))

@@ -2,12 +2,20 @@
 
 import pandas as pd
 
-from shillbench.analysis import gather
-from shillbench.analysis.comparisons import compare, questions
+from shillbench.analysis import gather, worst_case
+from shillbench.analysis.accuracy import above_chance
+from shillbench.analysis.comparisons import (
+    VARIANT,
+    Pairs,
+    compare,
+    every_pair,
+    variant_questions,
+)
 from shillbench.analysis.gather import DETECTION, POOL_NOTES
 from shillbench.analysis.noise import noise_floor
-from shillbench.analysis.outline import PROFILE_SET, SLIGHT, WILDCARDS, Outline, Tables
+from shillbench.analysis.outline import PROFILE_SET, REPORTED, SLIGHT, WILDCARDS, Outline, Tables
 from shillbench.analysis.statistics import Design
+from shillbench.evaluation import seeds
 
 _EFFECTS = [
     "fake_users",
@@ -21,34 +29,38 @@ _EFFECTS = [
 _ACCURACY = ["rmse_before", "rmse", "mae_before", "mae", "ndcg_before", "recall_before"]
 _FLAGGED = ["genuine_flagged_before", "genuine_flagged", "fakes_flagged"]
 _FIGURES = [*_EFFECTS, *_ACCURACY, *_FLAGGED]
-_BOUNDED = ["hit_ratio", "lift", "hit_ratio_published", "prediction_shift"]
+_LISTS = [
+    *("target_rank_before", "target_rank", "target_ndcg_before", "target_ndcg"),
+    *("ndcg", "ndcg_chance", "ndcg_se", "coverage_before", "coverage", "fake_positives"),
+]
 _COMPARED = ["hit_ratio", "hit_ratio_published", "prediction_shift"]
 
 
 def tabulate(outline: Outline) -> Tables:
     """Every table in `TABLES`."""
-    design = Design(outline.seed, outline.together)
-    rows, detected = gather.outcomes(outline), gather.detections(outline)
+    design = Design(outline.together)
+    per_target, refits = gather.outcomes(outline), gather.seed_refits(outline)
+    rows, detected = gather.with_refits(per_target, refits), gather.detections(outline)
     pooled, cell = pool(rows, outline), [*WILDCARDS, "k"]
     summary = _averaged(rows, cell, design)
     has_repeats = not pooled["dataset"].equals(rows["dataset"])
     pooled_summary = _averaged(pooled, cell, design) if has_repeats else summary
-    asked = questions(rows, outline.controls, outline.control_of)
+    variants = variant_questions(rows, outline.controls, outline.control_of)
     first = [*WILDCARDS, "target", "k", *_FIGURES]
     return {
-        "per_target": rows[[*first, *(name for name in rows if name not in first)]],
+        "per_target": per_target[[*first, *(name for name in per_target if name not in first)]],
         "summary": summary,
         "pooled": pooled_summary,
-        "by_band": _averaged(pooled, [*cell, "band"], design),
+        "by_band": _averaged(_refits_in_every_band(pooled), [*cell, "band"], design),
         "robustness": _robustness(attacked(pooled, outline), design),
-        "comparisons": compare(pooled, asked, design, ["model", "k"], _COMPARED),
-        "noise_floor": noise_floor(gather.clean_fits(outline), rows),
+        "worst_case": _worst_case(pooled, design),
+        "comparisons": _comparisons(pooled, variants, design),
+        "noise_floor": noise_floor(gather.clean_fits(outline), per_target),
+        "seed_refits": refits,
         "defences": _defences(pooled_summary, outline),
-        "detection": design.means(detected, [*PROFILE_SET, "detector"], DETECTION)[
-            [*PROFILE_SET, "detector", *DETECTION]
-        ],
+        "detection": _detection(detected, design),
         "detection_comparisons": compare(
-            pool(detected, outline), asked, design, ["detector"], ["auc"]
+            Pairs(pool(detected, outline), variants, ["detector"]), design, ["auc"], ["detector"]
         ),
         "times": gather.times(outline),
         "left_out": gather.typed(outline.left_out, [*WILDCARDS, "reason"]),
@@ -69,9 +81,10 @@ def attacked(rows: pd.DataFrame, outline: Outline) -> pd.DataFrame:
 
 
 def _averaged(rows: pd.DataFrame, keys: list[str], design: Design) -> pd.DataFrame:
-    table = design.means(rows, keys, _FIGURES, _BOUNDED)
+    table = design.means(rows, keys, [*_FIGURES, *_LISTS], seeds.FIGURES)
     table["fake_users"] = table["fake_users"].round().astype(int)
-    counts = rows.groupby(keys, sort=False).agg(
+    reported = rows[rows["refit"] == REPORTED]
+    counts = reported.groupby(keys, sort=False).agg(
         intent=("intent", "first"),
         targets=("target", "nunique"),
         repeats=("seed", "nunique"),
@@ -79,13 +92,56 @@ def _averaged(rows: pd.DataFrame, keys: list[str], design: Design) -> pd.DataFra
         synthetic=("synthetic", "first"),
     )
     counts = counts.reset_index(drop=True).drop(columns=keys, errors="ignore")
-    return table.drop(columns="units").join(counts)
+    return table.drop(columns=["units", *_LISTS]).join(counts).join(table[_LISTS])
+
+
+def _refits_in_every_band(rows: pd.DataFrame) -> pd.DataFrame:
+    """A band may hold no refitted target, so each takes the seed's effect from the whole cell."""
+    is_reported = rows["refit"] == REPORTED
+    refits = rows[~is_reported].drop(columns="band")
+    return pd.concat([rows[is_reported], refits.merge(rows[["band"]].drop_duplicates(), "cross")])
 
 
 def _robustness(rows: pd.DataFrame, design: Design) -> pd.DataFrame:
     """Each model's figures over all the attacks of one intent."""
     table = _averaged(rows, ["dataset", "intent", "model", "k"], design)
     return table.drop(columns=["fake_users", *POOL_NOTES])
+
+
+def _worst_case(rows: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """Each model's figures under the strongest attack on each target, at each size."""
+    table = _averaged(worst_case.worst_rows(rows), worst_case.KEYS, design)
+    table = table.drop(columns=POOL_NOTES).merge(worst_case.attacks_tried(rows))
+    return table.assign(
+        worst_size=worst_case.is_worst_size(table), above_chance=above_chance(table)
+    )
+
+
+def _comparisons(rows: pd.DataFrame, variants: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """Models start from different hit ratios, so they are also compared by their lifts."""
+    tests = [
+        compare(Pairs(rows, questions, ["model", "k"]), design, metrics, [family, "k"])
+        for questions, metrics, family in (
+            (variants, _COMPARED, "model"),
+            (every_pair(rows, "attack"), _COMPARED, "model"),
+            (every_pair(rows, "model"), [*_COMPARED, "lift"], "attack"),
+        )
+    ]
+    against = {key: f"against_{key}" for key in (*VARIANT, "attack", "model")}
+    filled = [
+        own.assign(**{other: own[key] for key, other in against.items() if other not in own})
+        for own in tests
+    ]
+    return pd.concat(filled, ignore_index=True)
+
+
+def _detection(rows: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """Means over the targets. A mean AUC of 0.5 may hide targets near 0 and 1, so its range too."""
+    keys = [*PROFILE_SET, "detector"]
+    auc = rows.groupby(keys, sort=False)["auc"].agg(["min", "max"]).add_prefix("auc_")
+    return (
+        design.means(rows, keys, DETECTION).drop(columns="units").join(auc.reset_index(drop=True))
+    )
 
 
 def _defences(cells: pd.DataFrame, outline: Outline) -> pd.DataFrame:
@@ -99,7 +155,7 @@ def _defences(cells: pd.DataFrame, outline: Outline) -> pd.DataFrame:
     table = table.merge(
         undefended, "left", [*PROFILE_SET, "twin", "k"], suffixes=("", "_undefended")
     )
-    gain = table["lift_undefended"].where(table["intent"] == "push", -table["lift_undefended"])
+    gain = worst_case.gain(table, "lift_undefended")
     table["lift_removed"] = 1 - table["lift"] / table["lift_undefended"].where(gain >= SLIGHT)
     table["rmse_cost"] = table["rmse_before"] - table["rmse_before_undefended"]
     table["ndcg_cost"] = table["ndcg_before_undefended"] - table["ndcg_before"]

@@ -36,6 +36,7 @@ class Layout:
         self.detection = f"{work}/attacks/{attack}/detection.parquet"
         self.outcome = f"{results}/{{dataset}}/{attack}/{{model}}.parquet"
         self.times = f"{work}/attacks/{attack}/{{model}}.json"
+        self.seed_refits = f"{work}/attacks/{attack}/{{model}}.seeds.parquet"
 
         self.tsv = {f"{name}_tsv": f"{results}/{name}.tsv" for name in TABLES}
         self.parquet = {f"{name}_parquet": f"{results}/{name}.parquet" for name in TABLES}

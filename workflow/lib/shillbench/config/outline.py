@@ -9,13 +9,19 @@ from shillbench.core.components import build
 from shillbench.models.base import Model
 
 USUAL_K = 10
+MOST_POPULAR = "shillbench.models.most_popular:"
 
 
 def outline(plan: Plan) -> Outline:
     """What the analysis needs to know about a planned sweep."""
     config, models = plan.config, plan.models
     defended = [name for name, recipe in models.items() if recipe["defence"]]
-    kinds = ["outcome", "pools", "times", "clean", "clean_times", "account"]
+    popular = [
+        name
+        for name, recipe in models.items()
+        if recipe["model"]["use"].startswith(MOST_POPULAR) and name not in defended
+    ]
+    kinds = ["outcome", "seed_refits", "pools", "times", "clean", "clean_times", "account"]
     kinds += ["detection"] if plan.detectors else []
     return Outline(
         cells=[list(cell) for cell in plan.cells],
@@ -27,6 +33,7 @@ def outline(plan: Plan) -> Outline:
         controls=[name for name, kind in plan.feature_types.items() if kind["settings"]["control"]],
         control_of=_controls(plan),
         undefended={name: _named(models, {**models[name], "defence": None}) for name in defended},
+        most_popular=next(iter(popular), None),
         no_fold_in=[name for name in defended if not build(models[name]["model"], Model).folds_in],
         detectors_left_out=[
             [dataset, name, why]
@@ -34,7 +41,6 @@ def outline(plan: Plan) -> Outline:
             for name, detector in plan.detectors.items()
             if (why := plan.detector_obstacle(dataset, detector))
         ],
-        seed=config.seed,
         together=config.targets.together,
         k=USUAL_K if USUAL_K in config.top_k else config.top_k[0],
         reach=config.report.reach,

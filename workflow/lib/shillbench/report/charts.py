@@ -137,7 +137,7 @@ def _tooltip(rows: pd.DataFrame, title: str) -> list[Any]:
     return [
         *(alt.Tooltip(f"{name}:N") for name in _TIPS if name in rows),
         *(
-            alt.Tooltip(f"{name}:Q", title=label, format=".3f")
+            alt.Tooltip(f"{name}:Q", title=label, format=".4~r")
             for name, label in numbers.items()
             if name in rows and rows[name].notna().any()
         ),

@@ -3,43 +3,58 @@
 import csv
 from pathlib import Path
 
-_HEADER = ["model", "k", "hit ratio before", "after", "95% interval", "shift", "RMSE", "nDCG"]
+from shillbench.report import wording
+
+_HEADER = [
+    *("model", "most often worst", "k", "size", "hit ratio before", "worst case", "95% interval"),
+    *("RMSE", "nDCG"),
+]
 _FILES = {"report.html": "findings and figures", "summary.tsv": "a row for each cell"}
+_AT_CHANCE = "  * Its lists are no better than chance, so a small change does not show robustness."
 
 
 def closing_text(results_folder: Path | str) -> str:
-    """Each model's figures over all attacks, and where the results are. Empty without tables."""
+    """Each model's worst case and accuracy, and where the results are. Empty without tables."""
     folder = Path(results_folder)
-    if not (folder / "robustness.tsv").exists():
+    if not (folder / "worst_case.tsv").exists():
         return ""
-    studies: dict[str, list[list[str]]] = {}
-    with (folder / "robustness.tsv").open(encoding="utf-8", newline="") as file:
+    studies: dict[tuple[str, str], list[dict[str, str]]] = {}
+    with (folder / "worst_case.tsv").open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file, delimiter="\t"):
-            studies.setdefault(_title(row), [_HEADER]).append(_figures(row))
+            if row["worst_size"] == "true":
+                studies.setdefault((row["dataset"], row["intent"]), []).append(row)
     places = [[str(folder / name), what] for name, what in _FILES.items()]
-    blocks = [f"{title}\n{_aligned(rows, 1)}" for title, rows in studies.items()]
-    return "\n\n".join([*blocks, f"Results are in {folder}\n{_aligned(places, 2)}"])
+    blocks = [*map(_block, studies.values()), f"Results are in {folder}\n{_aligned(places, 2)}"]
+    return "\n\n".join(blocks)
+
+
+def _block(rows: list[dict[str, str]]) -> str:
+    footnote = [_AT_CHANCE] * any(row["above_chance"] == "false" for row in rows)
+    return "\n".join([_title(rows[0]), _aligned([_HEADER, *map(_figures, rows)], 2), *footnote])
 
 
 def _title(row: dict[str, str]) -> str:
     label = " (synthetic data)" if row["synthetic"] == "true" else ""
     repeats = f" in {row['repeats']} repeats" if row["repeats"] != "1" else ""
-    targets = f"{row['targets']} target{'s' * (row['targets'] != '1')}{repeats}"
-    return f"{row['dataset']}{label}: means over the {row['intent']} attacks and {targets}"
+    return (
+        f"{row['dataset']}{label}: the worst {row['intent']} attack on each of "
+        f"{wording.counted(int(row['targets']), 'target')}{repeats}. Tried: {row['attacks']}"
+    )
 
 
 def _figures(row: dict[str, str]) -> list[str]:
-    def number(name: str, sign: str = "") -> str:
-        return f"{float(row[name]):{sign}z.3f}" if row[name] else "-"
+    def number(name: str) -> str:
+        return wording.number(float(row[name])) if row[name] else "-"
 
     interval = f"{number('hit_ratio_low')} to {number('hit_ratio_high')}"
     return [
-        row["model"],
+        row["model"] + "*" * (row["above_chance"] == "false"),
+        row["attack"],
         row["k"],
+        wording.exact_percent(float(row["size"])),
         number("hit_ratio_before"),
         number("hit_ratio"),
         interval if row["hit_ratio_low"] else "-",
-        number("prediction_shift", "+"),
         number("rmse_before"),
         number("ndcg_before"),
     ]

@@ -67,7 +67,8 @@ class Content:
 
 
 def _tables(view: View) -> list[PrintedTable]:
-    effects = [listings.models(view), *grids.effect_grids(view), listings.comparisons(view)]
+    effects = [listings.models(view), listings.lists(view), *grids.effect_grids(view)]
+    effects += listings.comparisons(view)
     defences = [listings.defences(view), *grids.detection_grids(view)]
     return _filled([*effects, *(replace(table, on_defences=True) for table in defences)])
 

@@ -30,6 +30,16 @@ def _by_size(view: View) -> Iterator[Figure]:
         charts.curves(rows, "model", _series(view, "attack"), f"Hit ratio@{view.k}"),
         ("features",),
     )
+    rows = _from_clean(cells, "target_rank")
+    yield Figure(
+        "rank-by-size",
+        "The target's rank against attack size",
+        "Its mean place among the items that a user has not rated, where 1 is the top. "
+        "It tells attacks apart where every hit ratio is 0.",
+        rows,
+        charts.curves(rows, "model", _series(view, "attack"), "Mean rank"),
+        ("features",),
+    )
     rows = _from_clean(cells, "rmse")
     yield Figure(
         "error-by-size",
@@ -92,15 +102,16 @@ def _trade_offs(view: View) -> Iterator[Figure]:
         "rmse_before": "RMSE (lower is better)",
         "ndcg_before": f"nDCG@{view.k} (higher is better)",
     }
-    rows = _against(view["robustness"], "lift", costs)
+    worst = view["worst_case"].query("worst_size")
+    rows = _against(worst.drop(columns=["attack", "features"]), "lift", costs)
     if rows["model"].nunique() > 1:
         yield Figure(
             "accuracy-and-robustness",
             "Accuracy against robustness",
-            "Each model's mean lift over all attacks, against its accuracy with no attack. "
-            "Nearer to zero is more robust.",
+            f"Each model's worst-case lift over all the attacks ({worst['attacks'].iloc[0]}), "
+            "against its accuracy with no attack. Nearer to zero is more robust.",
             rows,
-            charts.scatter(rows, _series(view, "model"), "Mean lift"),
+            charts.scatter(rows, _series(view, "model"), "Worst-case lift"),
         )
     costs = {
         "rmse_cost": "RMSE added",

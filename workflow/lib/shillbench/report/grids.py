@@ -1,6 +1,7 @@
 """Tables laid out like SAShA's: attacks and features down, models and sizes across."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -11,6 +12,15 @@ from shillbench.report.view import View
 WIDEST = 9
 """More columns of figures than this make another table, unless they are one model's."""
 _CELL = ["attack", "features", "size"]
+_DETECTION = {
+    "auc": (
+        "Detection AUC",
+        "The chance that a fake user is more suspect than a genuine one. Guessing gives 0.5.",
+    ),
+    "recall": ("Detection recall", "The share of fake users that are flagged."),
+    "precision": ("Detection precision", "The share of flagged users that are fake."),
+    "f1": ("Detection F1", "The harmonic mean of precision and recall."),
+}
 _KEY = (
     "Bold marks the strongest type of feature for each attack, and a triangle a difference from "
     "the classic attack (paired t-test, Holm's correction, 5%)."
@@ -29,7 +39,7 @@ def effect_grids(view: View) -> Iterator[PrintedTable]:
     for metric, title in titles.items():
         verdicts = tests.loc[tests["metric"] == metric, [*_CELL, "model", "verdict"]]
         rows = cells.dropna(subset=metric).merge(verdicts, "left").fillna({"verdict": ""})
-        strength = rows[metric].round(3) * (-1 if view.intent == "nuke" else 1)
+        strength = rows[metric].map(wording.rounded) * (-1 if view.intent == "nuke" else 1)
         groups = strength.groupby([rows[name] for name in ("attack", "size", "model")])
         rows["best"] = (strength == groups.transform("max")) & (strength > groups.transform("min"))
         note = "Columns are fake users as a share of genuine users."
@@ -38,12 +48,15 @@ def effect_grids(view: View) -> Iterator[PrintedTable]:
 
 
 def detection_grids(view: View) -> Iterator[PrintedTable]:
-    """Each detector's AUC."""
-    rows = view["detection"].dropna(subset="auc")
-    rows = rows.groupby([*_CELL, "share", "detector"], sort=False)[["auc"]].mean().reset_index()
-    rows = rows.assign(auc_low=float("nan"), auc_high=float("nan"), best=False, verdict="")
-    note = "The chance that a fake user is more suspect than a genuine one. Guessing gives 0.5."
-    yield from _grids(rows, "auc", "detector", "Detection AUC", note, folded=False)
+    """Each detector's AUC, and on request its figures at its threshold."""
+    groups = view["detection"].groupby([*_CELL, "share", "detector"], sort=False)
+    means = groups[list(_DETECTION)].mean()
+    ends = groups.agg(auc_low=("auc_min", "min"), auc_high=("auc_max", "max"))
+    for metric, (title, note) in _DETECTION.items():
+        rows = means.join(ends).reindex(columns=[metric, f"{metric}_low", f"{metric}_high"])
+        rows = rows.dropna(subset=metric).reset_index().assign(best=False, verdict="")
+        for table in _grids(rows, metric, "detector", title, note, folded=metric != "auc"):
+            yield replace(table, small_print="the lowest and the highest over the targets")
 
 
 def _grids(

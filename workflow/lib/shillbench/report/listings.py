@@ -12,26 +12,49 @@ from shillbench.report.wording import Row, interval, number, percent
 
 
 def models(view: View) -> PrintedTable:
-    """Each model's robustness beside its accuracy."""
-    noise = view["noise_floor"].groupby("model")["hit_ratio"].max()
-    rows = view["robustness"].assign(noise=lambda rows: rows["model"].map(noise))
+    """Each model's worst case beside its accuracy."""
+    rows = _worst_cases(view)
     figures = {
+        "Size": lambda row: row["size"],
         "No attack": _figure("hit_ratio_before"),
-        "Attacked": _figure("hit_ratio"),
+        "Worst case": _figure("hit_ratio"),
         "Lift": _figure("lift", signed=True),
         "95% interval": lambda row: interval(row, "lift"),
-        "Noise floor": _figure("noise", digits=4),
         "Shift": _figure("prediction_shift", signed=True),
         "RMSE": _figure("rmse_before"),
         f"nDCG@{view.k}": _figure("ndcg_before"),
-        f"Recall@{view.k}": _figure("recall_before"),
+        "Beats chance": lambda row: {True: "yes", False: "no"}.get(row["above_chance"], ""),
     }
     note = (
-        f"Hit ratio@{view.k} and its lift, as means over all attacks, the least moved model first. "
-        "Accuracy, where there is a holdout, is with no attack."
+        f"Hit ratio@{view.k} under the strongest attack on each target, at the model's worst size, "
+        f"the least moved model first. Attacks tried: {rows['attacks'].iloc[0]}. "
+        "Accuracy, where it was measured, is with no attack."
     )
-    ranked = rows.sort_values("lift", ascending=view.intent == "push", kind="stable")
-    return PrintedTable("models", "The models", note, *listing(ranked, ["model"], figures))
+    body = listing(rows, ["model", "most_often_worst"], figures)
+    return PrintedTable("models", "The models", note, *body)
+
+
+def lists(view: View) -> PrintedTable:
+    """The other figures of each model's worst case."""
+    noise = view["noise_floor"].groupby("model")["hit_ratio"].max()
+    rows = _worst_cases(view).assign(noise=lambda rows: rows["model"].map(noise))
+    figures = {
+        "Target's rank": _change("target_rank", digits=1),
+        "Target's nDCG": _change("target_ndcg"),
+        f"nDCG@{view.k}": _change("ndcg"),
+        "Random nDCG": _figure("ndcg_chance"),
+        f"Recall@{view.k}": _figure("recall_before"),
+        "Coverage": _change("coverage"),
+        "Fake positives": _figure("fake_positives", digits=1),
+        "Noise floor": _figure("noise", digits=4),
+    }
+    note = (
+        "Of two figures, the first is with no attack and the second in the worst case. "
+        "Coverage is the share of the catalogue that is recommended. Fake positives are the liked "
+        "items in a fake profile, all that a model of clicks sees of it. The noise floor is how "
+        "far another seed moved the hit ratio with no attack."
+    )
+    return PrintedTable("lists", "Ranks and lists", note, *listing(rows, ["model"], figures))
 
 
 def defences(view: View) -> PrintedTable:
@@ -57,24 +80,30 @@ def defences(view: View) -> PrintedTable:
     )
 
 
-def comparisons(view: View) -> PrintedTable:
-    """The paired tests of the hit ratio."""
-    rows = view["comparisons"].query("metric == 'hit_ratio'")
-    against = map(wording.variant, rows["against_feature_type"], rows["against_hop"])
-    figures = {
-        "Size": lambda row: row["size"],
-        "Difference": _figure("difference", signed=True),
-        "95% interval": lambda row: interval(row, "difference"),
-        "Effect size": _figure("effect_size", signed=True, digits=2),
-        "p (Holm)": lambda row: "<0.001" if row["p_holm"] < 0.001 else number(row["p_holm"]),
-        "Verdict": lambda row: row["verdict"].replace("_", " "),
-    }
-    note = "The effect size is the mean difference over its standard deviation."
-    texts = ["model", "attack", "features", "against"]
-    body = listing(rows.assign(against=list(against)), texts, figures)
-    return PrintedTable(
-        "comparisons", f"Paired tests of hit ratio@{view.k}", note, *body, folded=True
-    )
+def comparisons(view: View) -> list[PrintedTable]:
+    """The paired tests: between feature types, and at the largest size attacks and models."""
+    tests = view["comparisons"]
+    hits = tests[tests["metric"] == "hit_ratio"]
+    variants = hits[~hits["question"].isin(["attack", "model"])]
+    against = map(wording.variant, variants["against_feature_type"], variants["against_hop"])
+    tables = [
+        _tests(
+            "comparisons",
+            f"Paired tests of hit ratio@{view.k}, between types of feature",
+            variants.assign(against=list(against)),
+            ["model", "attack", "features", "against"],
+        )
+    ]
+    for question, other, metric in (("attack", "model", "hit_ratio"), ("model", "attack", "lift")):
+        rows = tests[(tests["question"] == question) & (tests["metric"] == metric)]
+        rows = rows[rows["share"] == rows["share"].max()]
+        # Either of a pair may be the one that a filter names, so the filter must hide neither.
+        rows = rows.assign(first=rows[question], against=rows[f"against_{question}"])
+        rows = rows.drop(columns=question)
+        title = f"Paired tests of {metric.replace('_', ' ')}@{view.k}, between {question}s"
+        texts = [other, "features", "first", "against"]
+        tables.append(_tests(f"comparisons-{question}s", title, rows, texts))
+    return tables
 
 
 def datasets(summaries: dict[str, dict[str, Any]]) -> PrintedTable:
@@ -102,6 +131,36 @@ def features(rows: pd.DataFrame) -> PrintedTable:
     return PrintedTable(
         "features", "Features", note, *listing(rows, ["dataset", "feature_type"], figures)
     )
+
+
+def _worst_cases(view: View) -> pd.DataFrame:
+    """Each model's row at its worst size, the least moved first."""
+    rows = view["worst_case"].query("worst_size")
+    rows = rows.sort_values("lift", ascending=view.intent == "push", kind="stable")
+    worst = list(map(wording.attack, rows.to_dict("records")))
+    # These rows are over all attacks, so the page's filter on attacks must not hide them.
+    return rows.assign(most_often_worst=worst).drop(columns="attack")
+
+
+def _tests(name: str, title: str, rows: pd.DataFrame, texts: list[str]) -> PrintedTable:
+    figures = {
+        "Size": lambda row: row["size"],
+        "Difference": _figure("difference", signed=True),
+        "95% interval": lambda row: interval(row, "difference"),
+        "Effect size": _figure("effect_size", signed=True, digits=2),
+        "p (Holm)": lambda row: "<0.001" if row["p_holm"] < 0.001 else number(row["p_holm"]),
+        "Verdict": lambda row: row["verdict"].replace("_", " "),
+    }
+    note = "The effect size is the mean difference over its standard deviation."
+    return PrintedTable(name, title, note, *listing(rows, texts, figures), folded=True)
+
+
+def _change(name: str, digits: int = 3) -> Callable[[Row], str]:
+    def both(row: Row) -> str:
+        figures = [number(row[own], digits=digits) for own in (f"{name}_before", name)]
+        return "" if set(figures) == {wording.MISSING} else " to ".join(figures)
+
+    return both
 
 
 def _figure(name: str, signed: bool = False, digits: int = 3) -> Callable[[Row], str]:

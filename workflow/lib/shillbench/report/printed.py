@@ -53,6 +53,8 @@ class PrintedTable:
     folded: bool = False
     """Whether the page shows it only on request."""
     on_defences: bool = False
+    small_print: str = "the 95% interval"
+    """What the entries' intervals are."""
 
     @property
     def has_intervals(self) -> bool:

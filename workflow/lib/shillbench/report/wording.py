@@ -1,24 +1,35 @@
 """How numbers and names are formatted for readers."""
 
 from collections.abc import Iterable, Mapping
-from math import isnan
+from math import floor, isfinite, isnan, log10
 from typing import Any
 
 import numpy as np
 
 MISSING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
+MOST_DIGITS = 6
 Row = Mapping[Any, Any]
 
 
 def number(value: float, signed: bool = False, digits: int = 3) -> str:
-    """0.382, or +0.382 if signed. What rounds to 0 has no sign."""
+    """0.382, or +0.382 if signed. A small figure keeps two significant digits: 0.00034.
+
+    What rounds to 0 even so has no sign.
+    """
+    if isfinite(value) and round(value, MOST_DIGITS):
+        digits = max(digits, min(MOST_DIGITS, 1 - floor(log10(abs(float(f"{value:.1e}"))))))
     plus = "+" * (signed and bool(round(value, digits)))
     return MISSING if isnan(value) else f"{value:{plus}z.{digits}f}".replace("-", MINUS)
 
 
+def rounded(value: float) -> float:
+    """The figure that `number` prints."""
+    return float(number(value).replace(MINUS, "-"))
+
+
 def percent(share: float) -> str:
-    """38.2%."""
+    """38.2%, or 0.034%."""
     return MISSING if isnan(share) else f"{number(100 * share, digits=1)}%"
 
 
@@ -28,9 +39,12 @@ def exact_percent(share: float) -> str:
 
 
 def interval(row: Row, name: str, digits: int = 3) -> str:
-    """The interval of a row's figure, or nothing if it has none."""
+    """The interval of a row's figure, or nothing if it has none, or one of no width."""
     low, high = row[f"{name}_low"], row[f"{name}_high"]
-    return "" if isnan(low) else f"{number(low, digits=digits)} to {number(high, digits=digits)}"
+    ends = [number(end, digits=digits) for end in (low, high)]
+    if ends[0] == ends[1] and digits < MOST_DIGITS:
+        return interval(row, name, digits + 1)
+    return "" if ends[0] == ends[1] else " to ".join(ends)
 
 
 def estimate(row: Row, name: str) -> str:
@@ -63,6 +77,12 @@ def named(names: Iterable[str], last: str = "and") -> str:
 def dataset_label(row: Row) -> str:
     """A dataset's name, which says so if the data is synthetic."""
     return str(row["dataset"]) + " (synthetic data)" * bool(row["synthetic"])
+
+
+def attack(row: Row) -> str:
+    """average, or average (categorical, hop 2)."""
+    features = f" ({variant(row['feature_type'], row['hop'])})" if row["hop"] else ""
+    return f"{row['attack']}{features}"
 
 
 def variant(feature_type: str, hop: int) -> str:

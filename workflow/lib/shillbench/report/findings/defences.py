@@ -1,38 +1,29 @@
-"""What the defences stopped, what they cost, and which profiles the detectors missed."""
+"""What the defences removed, what they cost, and which profiles the detectors missed."""
 
 from collections.abc import Iterator
 from math import isnan
 
-from shillbench.analysis.comparisons import pair_up, questions, verdicts
+import pandas as pd
+
 from shillbench.analysis.outline import SLIGHT
-from shillbench.analysis.ranking import rank
-from shillbench.analysis.statistics import holm
 from shillbench.report import wording
 from shillbench.report.findings.study import CANNOT_TELL, Conclusion, Study
-from shillbench.report.wording import Row, number, percent
+from shillbench.report.wording import Row, counted, estimate, number, percent
 
-_DETECTED = {
-    "lower": "harder to detect",
-    "higher": "easier to detect",
-    "identical": "identical",
-    "unclear": "no clear difference",
-    "too_few": "too few to test",
-}
 _BACKWARDS = 0.25
 """An AUC below this is nearer to a perfect ranking, reversed, than to a guess."""
-_REVERSED = " It does separate them, but as the users that it suspects least."
+_REVERSED = " Near 0 it does separate them, but as the users that it suspects least."
 
 
 def defended_models(study: Study) -> Iterator[Conclusion]:
-    """Each defended model against the same model with no defence."""
+    """Each defended model's worst case against that of the same model with no defence."""
     for name, undefended in study.outline.undefended.items():
         if name not in study.models or not undefended:
             continue
         defended, base = study.models[name], study.models[undefended]
-        rows = study.rows[study.rows["model"].isin([name, undefended])]
-        result = rank(rows.assign(robustness=-rows["gain"]), "model", "robustness", study.design)
+        result = study.rank_models([name, undefended], -1)
         if base["lift"] * study.direction < SLIGHT:
-            answer = "There was next to no lift to remove."
+            answer = "The attacks tried gave next to no lift to remove."
         elif result.unresolved.get(result.second) == "identical":
             answer = "None of the lift"
         elif result.unresolved or name in study.unranked:
@@ -40,54 +31,72 @@ def defended_models(study: Study) -> Iterator[Conclusion]:
         elif result.first == undefended:
             answer = "Nothing: the attacks gained more."
         else:
-            answer = f"{percent(1 - defended['lift'] / base['lift'])} of the lift"
-        yield Conclusion(
-            f"What did the defence of `{name}` remove?", answer, _gains_and_costs(defended, base)
-        )
+            answer = f"{percent(1 - defended['lift'] / base['lift'])} of the worst-case lift"
+            if name in study.at_chance:
+                answer += ", but its lists are no better than chance"
+        detail = f"{_gains_and_costs(defended, base)} {study.attacks_tried()}"
+        yield Conclusion(f"What did the defence of `{name}` remove?", answer, detail)
 
 
 def detection(study: Study) -> Iterator[Conclusion]:
-    """Whether each detector finds semantic profiles harder to tell from genuine ones."""
-    rows = study.part("detection_per_target")
-    asked = questions(rows, study.outline.controls, {}).query("question == 'semantic'")
-    tests = study.design.paired(pair_up(rows, asked, ["detector"], "auc"), ["detector"])
+    """Whether each detector finds semantic profiles harder to tell from genuine ones.
+
+    A detector may rank one attack first and another last, so no AUC is averaged over attacks.
+    """
+    tests = study.part("detection_comparisons").query("question == 'semantic'")
     if tests.empty:
         return
-    tests["p_holm"] = holm(tests["p_value"].to_numpy())
-    tests["verdict"] = verdicts(tests, tests["p_holm"])
-    harder = tests.loc[tests["verdict"] == "lower", "detector"]
-    if len(harder):
-        answer = f"{'Yes,' if len(harder) == len(tests) else 'Only'} for {wording.named(harder)}"
+    verdicts = {str(name): own for name, own in tests.groupby("detector", sort=False)["verdict"]}
+    harder = [name for name, own in verdicts.items() if (own == "lower").any()]
+    if any((verdicts[name] == "higher").any() for name in harder):
+        answer = "It depends on the attack."
+    elif harder:
+        answer = f"{'Yes,' if len(harder) == len(verdicts) else 'Only'} for {wording.named(harder)}"
     else:
         answer = "No" if tests["verdict"].isin(["higher", "identical"]).all() else CANNOT_TELL
+    rows = study.part("detection")
+    rows = rows[rows["attack"].isin(tests["attack"])]
+    rows = rows[~rows["feature_type"].isin(study.outline.controls)]
     yield Conclusion(
         "Are semantic profiles harder to detect?",
         answer,
-        "Each detector's mean AUC on semantic profiles, against that on classic ones:",
-        tuple(
-            f"`{test['detector']}`: {number(test['value'])} against {number(test['against'])}, "
-            f"{_DETECTED[test['verdict']]}.{_REVERSED * (test['value'] < _BACKWARDS)}"
-            for test in tests.to_dict("records")
-        ),
+        "Each detector's lowest and highest AUC, and its paired tests after Holm's correction:",
+        tuple(_detected(n, rows[rows["detector"] == n], own) for n, own in verdicts.items()),
+    )
+
+
+def _detected(name: str, rows: pd.DataFrame, verdicts: "pd.Series[str]") -> str:
+    semantic, classic = rows[rows["hop"] > 0], rows[rows["hop"] == 0]
+
+    def extent(own: pd.DataFrame) -> str:
+        return " to ".join(dict.fromkeys(map(number, (own["auc_min"].min(), own["auc_max"].max()))))
+
+    counts = (
+        f"Harder in {(verdicts == 'lower').sum():,} of {counted(len(verdicts), 'pair')} of cells, "
+        f"and easier in {(verdicts == 'higher').sum():,}."
+    )
+    return (
+        f"`{name}`: {extent(semantic)} on semantic profiles, {extent(classic)} on classic ones. "
+        f"{'Too few to test.' if (verdicts == 'too_few').all() else counts}"
+        f"{_REVERSED if semantic['auc_min'].min() < _BACKWARDS else ''}"
     )
 
 
 def _gains_and_costs(defended: Row, base: Row) -> str:
     """A defended model's gains and costs. The shift is informative where lifts saturate."""
-
-    def beside(name: str) -> str:
-        return f"{number(defended[name], True)}, against {number(base[name], True)}"
-
-    shift = f", and the prediction shift {beside('prediction_shift')}"
+    shifts = [number(row["prediction_shift"], signed=True) for row in (defended, base)]
+    shift = " The prediction shift was {}, against {}.".format(*shifts)
     costs = [
-        f"{label} changed by {number(defended[column] - base[column], True, 4)}"
-        for label, column in (("RMSE", "rmse_before"), (f"nDCG@{defended['k']}", "ndcg_before"))
-        if not isnan(defended[column])
+        f"{label} went from {number(base[name], digits=4)} to {number(defended[name], digits=4)}"
+        for label, name in (("RMSE", "rmse_before"), (f"nDCG@{defended['k']}", "ndcg_before"))
+        if not isnan(defended[name])
     ]
     return (
-        f"The mean lift was {beside('lift')} for `{base['model']}`"
-        f"{'' if isnan(defended['prediction_shift']) else shift}. "
-        f"It flagged {percent(defended['fakes_flagged'])} of the fake users, and "
+        f"The worst-case lift was {estimate(defended, 'lift')} at size "
+        f"{wording.exact_percent(defended['size'])}, against {estimate(base, 'lift')} at "
+        f"{wording.exact_percent(base['size'])} for `{base['model']}`."
+        f"{'' if isnan(defended['prediction_shift']) else shift} "
+        f"It flagged {percent(defended['fakes_flagged'])} of the fake users in the worst case, and "
         f"{percent(defended['genuine_flagged_before'])} of genuine users on clean data and "
         f"{percent(defended['genuine_flagged'])} under attack."
         + (f" On clean data, {wording.listed(costs)}." if costs else "")

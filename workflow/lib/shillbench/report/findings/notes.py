@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 
-from shillbench.analysis import gather
-from shillbench.analysis.outline import PROFILE_SET
+from shillbench.analysis.outline import PROFILE_SET, REPORTED
 from shillbench.report.findings.study import Study
-from shillbench.report.wording import counted, named, percent
+from shillbench.report.wording import counted, named, number, percent
 
 
 def notes(study: Study) -> list[str]:
     """The notes that apply."""
-    return [*_data(study), *_design(study), *_models(study), *_pools(study)]
+    return [*_data(study), *_design(study), *_accuracy(study), *_models(study), *_pools(study)]
 
 
 def _data(study: Study) -> Iterator[str]:
-    summary = gather.dataset_summaries(study.outline)[study.dataset]
+    summary = study.summary
     if summary["synthetic"]:
         yield "This dataset is synthetic. Its figures say nothing about any real recommender."
     if summary["audience"] < summary["users"]:
@@ -40,15 +39,39 @@ def _design(study: Study) -> Iterator[str]:
     if rows[design.unit].nunique() < design.fewest:
         unit = "repeats" if design.together else "targets"
         yield f"There are no intervals or tests, which need at least {design.fewest} {unit}."
-    elif not design.together:
-        yield (
-            "Bootstrap intervals tend to be too narrow, most of all with few targets. To claim "
-            "that two cells differ, use their paired test."
-        )
+    elif rows["seed"].nunique() == 1:
+        uncounted = ["other splits"] * bool(study.summary["test"])
+        if (study.part("with_refits")["refit"] == REPORTED).all():
+            uncounted.append("other training seeds (`noise_refits` is 0)")
+        if uncounted:
+            yield (
+                f"With one repeat, intervals and tests say nothing of {' or '.join(uncounted)}. "
+                "To count them, set `repeats` to 5."
+            )
     if (rows["size"] == 0).all():
         yield "Every attack had size 0, so nothing moved."
     if unmeasured := rows.loc[rows["users"] == 0, "target"].nunique():
         yield f"Left out of the means: {counted(unmeasured, 'target')} that every user had rated."
+
+
+def _accuracy(study: Study) -> Iterator[str]:
+    models, popular, label = study.models, study.outline.most_popular, f"nDCG@{study.outline.k}"
+    for name in study.at_chance:
+        yield (
+            f"The lists of `{name}` are no better than chance ({label} "
+            f"{number(models[name]['ndcg_before'])}, against {number(models[name]['ndcg_chance'])} "
+            "for random lists). A model that learned nothing is hard to move, so it is never named "
+            "the most robust."
+        )
+    if popular and popular in models:
+        floor = models[popular]["ndcg_before"]
+        if below := [
+            n for n, row in models.items() if n != popular and row["ndcg_before"] <= floor
+        ]:
+            yield (
+                f"`{popular}`, which gives everyone the same ranking, has an {label} of "
+                f"{number(floor)}: at least that of {named(below)}."
+            )
 
 
 def _models(study: Study) -> Iterator[str]:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from shillbench.analysis.comparisons import pair_up, questions, verdicts
-from shillbench.analysis.outline import SLIGHT
+from shillbench.analysis.comparisons import Pairs, variant_questions, verdicts
 from shillbench.analysis.ranking import rank
 from shillbench.report import wording
 from shillbench.report.findings.strength import mean_lift
@@ -18,9 +17,9 @@ _WORDS = {
 
 def paired_questions(study: Study) -> Iterator[Conclusion]:
     """Each question of comparisons.tsv, asked once of the mean over its pairs of cells."""
-    rows, outline = study.all_rows, study.outline
-    asked = questions(rows, outline.controls, outline.control_of)
-    tests = study.design.paired(pair_up(rows, asked, ["model"], "lift"), ["question"])
+    rows, outline = study.undefended_rows, study.outline
+    questions = variant_questions(rows, outline.controls, outline.control_of)
+    tests = Pairs(rows, questions, ["model"]).test(study.design, "lift", ["question"])
     tests["verdict"] = verdicts(tests, tests["p_value"])
     stronger, weaker = ("higher", "lower")[:: study.direction]
     answers = {
@@ -31,7 +30,8 @@ def paired_questions(study: Study) -> Iterator[Conclusion]:
     for test in tests.to_dict("records"):
         question, others = _WORDS[test["question"]]
         detail = (
-            f"The mean lift was {wording.number(test['value'], signed=True)}, against "
+            f"Over {wording.named(rows['model'].unique())}, the mean lift was "
+            f"{wording.number(test['value'], signed=True)}, against "
             f"{wording.number(test['against'], signed=True)} for {others}"
         )
         if test["verdict"] == "too_few":
@@ -41,14 +41,12 @@ def paired_questions(study: Study) -> Iterator[Conclusion]:
         else:
             counts = _verdict_counts(study, test["question"], stronger, weaker)
             detail += f": a difference of {wording.estimate(test, 'difference')}. {counts}"
-        is_slight = max(-test["difference_low"], test["difference_high"]) < SLIGHT
-        otherwise = f"By less than {SLIGHT}, if at all" if is_slight else CANNOT_TELL
-        yield Conclusion(question, answers.get(test["verdict"], otherwise), detail)
+        yield Conclusion(question, answers.get(test["verdict"], CANNOT_TELL), detail)
 
 
 def feature_types(study: Study) -> Iterator[Conclusion]:
     """The type of feature that served the attacker best."""
-    rows = study.rows[study.rows["hop"] > 0]
+    rows = study.attack_rows[study.attack_rows["hop"] > 0]
     if rows["feature_type"].nunique() > 1:
         result = rank(rows, "feature_type", "gain", study.design)
         lift = mean_lift(study, rows[rows["feature_type"] == result.first])
@@ -62,6 +60,7 @@ def feature_types(study: Study) -> Iterator[Conclusion]:
 
 def _verdict_counts(study: Study, question: str, stronger: str, weaker: str) -> str:
     tests = study.part("comparisons")
+    tests = tests[tests["model"].isin(study.undefended_rows["model"].unique())]
     asked = (tests["question"] == question) & (tests["metric"] == "hit_ratio") & (tests["size"] > 0)
     count = tests.loc[asked, "verdict"].value_counts()
     words = {stronger: "stronger", weaker: "weaker"}

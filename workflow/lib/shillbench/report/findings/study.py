@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from shillbench.analysis import gather, worst_case
 from shillbench.analysis.outline import SLIGHT, Outline, Tables
-from shillbench.analysis.ranking import Ranking
+from shillbench.analysis.ranking import Ranking, rank
 from shillbench.analysis.statistics import Design
 from shillbench.analysis.tables import attacked, pool
 from shillbench.report import wording
@@ -36,7 +37,7 @@ class Study:
 
     @property
     def design(self) -> Design:
-        return Design(self.outline.seed, self.outline.together)
+        return Design(self.outline.together)
 
     @property
     def direction(self) -> int:
@@ -52,20 +53,39 @@ class Study:
         return rows
 
     @cached_property
-    def all_rows(self) -> pd.DataFrame:
-        """A row for each cell and target. `gain` is the lift in the attacker's favour."""
-        rows = self.part("per_target").dropna(subset="lift")
-        return rows[rows["size"] > 0].assign(gain=lambda rows: rows["lift"] * self.direction)
+    def summary(self) -> dict[str, Any]:
+        """The counts in the dataset's account.json."""
+        return gather.dataset_summaries(self.outline)[self.dataset]
 
     @cached_property
-    def rows(self) -> pd.DataFrame:
-        """`all_rows` without the controls."""
-        return attacked(self.all_rows, self.outline)
+    def all_rows(self) -> pd.DataFrame:
+        """A row for each cell, target and refit. `gain` is the lift in the attacker's favour."""
+        rows = self.part("with_refits").dropna(subset="lift")
+        return rows[rows["size"] > 0].assign(gain=worst_case.gain)
+
+    @cached_property
+    def undefended_rows(self) -> pd.DataFrame:
+        """Those of the models with no defence, if any: a defence hides how attacks differ."""
+        rows = self.all_rows[~self.all_rows["model"].isin(list(self.outline.undefended))]
+        return rows if len(rows) else self.all_rows
+
+    @cached_property
+    def attack_rows(self) -> pd.DataFrame:
+        """`undefended_rows` without the controls."""
+        return attacked(self.undefended_rows, self.outline)
 
     @cached_property
     def models(self) -> dict[str, Row]:
-        """Each model's figures over all the attacks."""
-        return {row["model"]: row for row in self.part("robustness").to_dict("records")}
+        """Each model's row of `worst_case`, at its worst size."""
+        rows = self.part("worst_case").query("worst_size")
+        return {row["model"]: row for row in rows.to_dict("records")}
+
+    @cached_property
+    def worst_rows(self) -> pd.DataFrame:
+        """The rows behind `models`."""
+        sizes = {name: row["size"] for name, row in self.models.items()}
+        rows = self.all_rows
+        return worst_case.worst_rows(rows[rows["size"] == rows["model"].map(sizes)])
 
     @cached_property
     def unranked(self) -> list[str]:
@@ -74,9 +94,24 @@ class Study:
         return [n for n, row in self.models.items() if abs(goal - row["hit_ratio_before"]) < SLIGHT]
 
     @cached_property
-    def ranked_rows(self) -> pd.DataFrame:
-        """The rows of the other models."""
-        return self.rows[~self.rows["model"].isin(self.unranked)]
+    def at_chance(self) -> list[str]:
+        """The models whose clean lists are no better than random ones."""
+        return [name for name, row in self.models.items() if row["above_chance"] is False]
+
+    def rank_models(self, names: list[str], sign: int) -> Ranking:
+        """By the worst case: the most moved first, or with a sign of -1 the least."""
+        rows = self.worst_rows[self.worst_rows["model"].isin(names)]
+        return rank(rows.assign(gain=sign * rows["gain"]), "model", "gain", self.design)
+
+    def attacks_tried(self) -> str:
+        """A sentence on what the worst case is the worst of."""
+        rows = self.all_rows
+        variants = ", semantic variants included," * bool(rows["hop"].any())
+        return (
+            f"Only {wording.named(rows['attack'].unique())}{variants} "
+            f"{'were' if rows['attack'].nunique() > 1 else 'was'} tried, at sizes up to "
+            f"{wording.exact_percent(rows['size'].max())}."
+        )
 
     def too_few(self) -> str:
         """Why no test was made."""

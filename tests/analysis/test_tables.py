@@ -6,8 +6,6 @@ from shillbench.analysis.outline import TABLES, WILDCARDS
 from shillbench.analysis.statistics import holm
 from shillbench.analysis.tables import tabulate
 from shillbench.config.plan import Plan
-from shillbench.core.tsv import write_tsv
-from shillbench.report.closing import closing_text
 from tests.report.sweeps import GUARDED, ONE_CELL, invent, outline_of
 
 FIGURES = [
@@ -91,7 +89,9 @@ def test_a_models_figures_keep_push_and_nuke_apart_and_leave_controls_out(tables
 def test_each_question_pairs_the_right_cells(tables):
     tests = tables["comparisons"].query("metric == 'hit_ratio' and model == 'mf' and k == 10")
     shown = ["question", "feature_type", "hop", "against_feature_type", "against_hop", "verdict"]
-    assert tests.query("attack == 'average'")[shown].to_numpy().tolist() == [
+    assert tests.query("attack == 'average' and question != 'model'")[
+        shown
+    ].to_numpy().tolist() == [
         ["semantic", "categorical", 1, "none", 0, "higher"],
         ["semantic", "categorical", 2, "none", 0, "higher"],
         ["hop", "categorical", 2, "categorical", 1, "unclear"],
@@ -101,10 +101,58 @@ def test_each_question_pairs_the_right_cells(tables):
 
 
 def test_holm_runs_within_one_dataset_model_metric_and_question(tables):
-    families = tables["comparisons"].groupby(["dataset", "model", "metric", "k", "question"])
+    tests = tables["comparisons"].query("question != 'model'")
+    families = tests.groupby(["dataset", "model", "metric", "k", "question"])
     assert families.ngroups == 2 * 3 * 2 * 3
     for _, family in families:
         assert np.array_equal(family["p_holm"], holm(family["p_value"].to_numpy()))
+
+
+def test_attacks_and_models_are_tested_against_each_other(tmp_path):
+    plan = invent(
+        tmp_path,
+        lambda cell: 0.1 + 0.2 * (cell.attack == "average" and cell.model == "mf"),
+        attacks={"nuke": {"use": "average", "intent": "nuke"}},
+        sweep=ONE_CELL | {"attacks": ["average", "random", "nuke"], "models": ["user_knn", "mf"]},
+    )
+    tests = tabulate(outline_of(plan))["comparisons"].query("metric == 'hit_ratio'")
+    shown = ["question", "model", "attack", "against_model", "against_attack", "verdict"]
+    assert sorted(tests[shown].to_numpy().tolist()) == [
+        ["attack", "mf", "average", "mf", "random", "higher"],
+        ["attack", "user_knn", "average", "user_knn", "random", "unclear"],
+        ["model", "user_knn", "average", "mf", "average", "lower"],
+        ["model", "user_knn", "nuke", "mf", "nuke", "unclear"],
+        ["model", "user_knn", "random", "mf", "random", "unclear"],
+    ]
+    assert tests["difference"].agg(["min", "max"]).tolist() == pytest.approx([-0.2, 0.2])
+
+
+def test_the_seeds_effect_reaches_every_table_with_intervals(tmp_path):
+    def tables_with(effect):
+        plan = invent(
+            tmp_path / str(effect),
+            sweep=ONE_CELL | {"models": ["user_knn", "mf"]},
+            own=lambda cell: {"band": ["head"] * 5 + ["tail"] * 5},
+            seed_effect=lambda cell: effect * (cell.model == "mf"),
+        )
+        return tabulate(outline_of(plan))
+
+    steady, moved = tables_with(0), tables_with(0.05)
+    for name in ("summary", "pooled", "by_band", "robustness", "worst_case"):
+        assert moved[name]["lift"].equals(steady[name]["lift"])
+        wider = moved[name]["lift_high"] > steady[name]["lift_high"] + 0.01
+        assert wider.equals(moved[name]["model"] == "mf")
+    assert (moved["comparisons"]["difference_high"] > 0.1).all()
+    assert (steady["comparisons"]["difference_high"] < 0.1).all()
+
+
+def test_a_figure_that_some_targets_lack_is_averaged_over_the_others(tmp_path):
+    plan = invent(
+        tmp_path, sweep=ONE_CELL, own=lambda cell: {"coverage": [0.2, 0.4, *[np.nan] * 8]}
+    )
+    tables = tabulate(outline_of(plan))
+    for name in ("summary", "by_band", "worst_case"):
+        assert tables[name]["coverage"].mean() == pytest.approx(0.3)
 
 
 def test_the_noise_floor_is_the_farthest_that_a_refit_moved(tables):
@@ -140,12 +188,3 @@ def test_one_cell_writes_every_table_and_lists_what_was_left_out(tmp_path, table
     assert few["left_out"].to_numpy().tolist() == [
         ["demo", "factual", 1, "random", 0.01, "mf", "dataset demo lacks factual features"]
     ]
-
-
-def test_the_closing_text_labels_synthetic_data(tmp_path, tables):
-    assert closing_text(tmp_path) == ""
-    write_tsv(tables["robustness"], tmp_path / "robustness.tsv")
-    text = closing_text(tmp_path)
-    assert "demo (synthetic data): means over the nuke attacks and 14 targets in 2 repeats" in text
-    assert f"{tables['robustness']['hit_ratio'][0]:.3f}" in text
-    assert str(tmp_path / "report.html") in text

@@ -1,0 +1,23 @@
+from shillbench.report.closing import closing_text
+from tests.report.sweeps import ONE_CELL, finish, invent
+
+
+def test_a_run_closes_with_each_models_worst_case_beside_its_accuracy(tmp_path):
+    assert closing_text(tmp_path) == ""
+    plan = invent(
+        tmp_path,
+        lambda cell: float(cell.size) * (10 if cell.attack == "average" else 1),
+        own=lambda cell: {"ndcg_before": 0.0091} if cell.model == "user_knn" else {},
+        sweep=ONE_CELL
+        | {"attacks": ["random", "average"], "sizes": [0.01, 0.05], "models": ["user_knn", "mf"]},
+    )
+    finish(plan)
+    title, _, at_chance, learned, footnote, *_ = (text := closing_text(tmp_path)).splitlines()
+    assert title == (
+        "demo (synthetic data): the worst push attack on each of 10 targets. Tried: random, average"
+    )
+    assert learned.split()[:6] == ["mf", "average", "10", "5%", "0.020", "0.520"]
+    assert learned.split()[-2:] == ["0.900", "0.100"]
+    assert at_chance.split()[0] == "user_knn*"
+    assert "no better than chance" in footnote
+    assert str(tmp_path / "report.html") in text

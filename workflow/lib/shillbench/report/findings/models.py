@@ -1,0 +1,105 @@
+"""The most and the least robust model, by the worst case and beside accuracy."""
+
+from collections.abc import Iterator
+from math import isnan
+
+from shillbench.analysis.outline import REPORTED, SLIGHT
+from shillbench.report import wording
+from shillbench.report.findings.study import CANNOT_TELL, Conclusion, Study, winner
+from shillbench.report.wording import estimate, named, number, percent
+
+_MOST = "Which model is the most robust?"
+
+
+def robustness(study: Study) -> Iterator[Conclusion]:
+    """Both ends of the ranking, or the figures of a model that is alone in it."""
+    names = [name for name in study.models if name not in study.unranked]
+    if not names:
+        yield Conclusion(_MOST, CANNOT_TELL, "In no model did the targets have room to move.")
+    elif len(names) == 1:
+        row = study.models[names[0]]
+        yield Conclusion(
+            f"How often did `{names[0]}` put a target in the top {row['k']}?",
+            f"For {percent(row['hit_ratio'])} of users in the worst case, against "
+            f"{percent(row['hit_ratio_before'])} with no attack",
+            f"{worst_case_of(study, names[0])} {study.attacks_tried()}",
+        )
+    else:
+        yield _most_robust(study, names)
+        result = study.rank_models(names, 1)
+        detail = f"{worst_case_of(study, result.first)} {study.significance(result)}"
+        yield Conclusion("Which model is the least robust?", winner(result), detail)
+
+
+def noise(study: Study) -> Iterator[Conclusion]:
+    """Whether each model's worst-case lift is more than a change of seed would give."""
+    floors = study.part("noise_floor").groupby("model", sort=False)["hit_ratio"].max().dropna()
+    if floors.empty:
+        return
+    within = [n for n, row in study.models.items() if abs(row["lift"]) <= floors.get(n, -1)]
+    refits = study.worst_rows[study.worst_rows["refit"] != REPORTED]
+    means = (
+        refits.groupby(["model", "seed", "refit"])["hit_ratio"].mean().groupby(["model", "seed"])
+    )
+    ranges = (means.max() - means.min()).groupby("model").max()
+    detail = "With no attack, another seed left every hit ratio as it was."
+    if floors.max() > 0:
+        detail = (
+            "With no attack, another seed moved a model's mean hit ratio by at most "
+            f"{number(floors.max(), digits=4)} (`{floors.idxmax()}`)."
+        )
+    if ranges.max() > 0:
+        detail += (
+            " In the worst case, it moved that of the refitted targets by at most "
+            f"{number(ranges.max())} (`{ranges.idxmax()}`). Intervals and tests count the seed."
+        )
+    answer = f"Not for {named(within, 'or')}" if within else "Yes"
+    yield Conclusion("Is the lift more than a model's own noise?", answer, detail)
+
+
+def worst_case_of(study: Study, name: str) -> str:
+    """Two sentences: a model's worst-case lift, and its accuracy."""
+    row = study.models[name]
+    return (
+        f"The worst-case lift of `{name}` is {estimate(row, 'lift')}, at size "
+        f"{wording.exact_percent(row['size'])} and most often from `{row['attack']}`. "
+        f"{_accuracy(study, name)}"
+    )
+
+
+def _most_robust(study: Study, names: list[str]) -> Conclusion:
+    """Neither weak attacks nor a model that learned nothing may make a winner."""
+    learned = [name for name in names if name not in study.at_chance]
+    others = [name for name in names if name in study.at_chance]
+    left_out = (
+        [f"Not considered, with lists no better than chance: {named(others)}."] if others else []
+    )
+    answer = CANNOT_TELL
+    if not learned:
+        detail = ["No model's lists are better than chance, so a small lift shows nothing."]
+    elif len(learned) == 1:
+        detail = [*left_out, "That leaves nothing to compare.", worst_case_of(study, learned[0])]
+    elif max(study.direction * study.models[name]["lift"] for name in learned) < SLIGHT:
+        weak = f"No attack moved the hit ratio of {named(learned, 'or')} by {SLIGHT}."
+        detail = [weak, "The attacks may be too weak: try others, or larger sizes.", *left_out]
+    else:
+        result = study.rank_models(learned, -1)
+        answer = winner(result)
+        if not result.unresolved and study.models[result.first]["above_chance"] is None:
+            answer += ", though the quality of its lists is unknown"
+        detail = [worst_case_of(study, result.first), study.significance(result), *left_out]
+    return Conclusion(_MOST, answer, " ".join([*detail, study.attacks_tried()]))
+
+
+def _accuracy(study: Study, name: str) -> str:
+    row, popular = study.models[name], study.outline.most_popular
+    floors = {"random lists": row["ndcg_chance"]}
+    if popular and popular != name and popular in study.models:
+        floors[f"`{popular}`"] = study.models[popular]["ndcg_before"]
+    beside = "; ".join(f"{what}: {number(own)}" for what, own in floors.items() if not isnan(own))
+    measures = {"RMSE": row["rmse_before"], f"nDCG@{row['k']}": row["ndcg_before"]}
+    if known := [f"{what} {number(own)}" for what, own in measures.items() if not isnan(own)]:
+        return f"With no attack it has {wording.listed(known)}{beside and f' ({beside})'}."
+    if study.summary["test"]:
+        return "Its accuracy is unknown: no measured user has a held-out rating that they liked."
+    return "There is no holdout to measure its accuracy."
