@@ -59,6 +59,7 @@ rule cell:
         ),
     output:
         outcome=layout.outcome,
+        seed_refits=layout.seed_refits,
         times=layout.times,
     log:
         layout.log("cell", *ATTACK_WILDCARDS, "model"),

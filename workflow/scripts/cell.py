@@ -5,6 +5,7 @@ from shillbench.config.recipe import assemble
 from shillbench.core.storage import read_parquet, write_json, write_parquet
 from shillbench.data.dataset import Dataset
 from shillbench.evaluation.cell import measure_cell
+from shillbench.evaluation.seeds import measure_seeds
 from shillbench.evaluation.stopwatch import timed
 from shillbench.graph.features import Features
 from shillbench.pipeline.job import running
@@ -13,8 +14,9 @@ with running(globals()) as job:
     model = assemble(job.settings["recipe"], job.tuning(), job.optional("features", Features.load))
     dataset, intent = Dataset.load(job.input.dataset), job.settings["intent"]
     fakes = read_profiles(job.input.profiles, dataset, intent)
-    clean = read_parquet(job.input.clean)
+    cell = (dataset, model, intent, fakes, read_parquet(job.input.clean), job.settings["top_k"])
     with timed() as watch:
-        outcome = measure_cell(dataset, model, intent, fakes, clean, job.settings["top_k"])
+        outcome = measure_cell(*cell)
     write_json(job.output.times, {"refit_seconds": watch.seconds / len(fakes)})
     write_parquet(job.output.outcome, outcome)
+    write_parquet(job.output.seed_refits, measure_seeds(*cell, outcome))

@@ -27,15 +27,19 @@ def measure_clean(
     seconds = []
     for refit in range(1 + noise_refits):
         if refit == 0 or model.seeded:
-            seed = key(dataset.seed, "noise", refit) >> 1 if refit else dataset.seed
             with timed() as watch:
-                fit = model.fit(dataset.train, seed)
+                fit = model.fit(dataset.train, refit_seed(dataset.seed, refit))
             seconds.append(watch.seconds)
             answer, quality = _examine(fit, eval_set, targets, top_k)
             table = metrics(dataset, eval_set, targets, answer, top_k, model.predicts_ratings)
             table |= {name: np.tile(values, len(targets)) for name, values in quality.items()}
         tables.append({"refit": np.full(len(table["k"]), refit), **table})
     return stacked(tables), {"fit_seconds": min(seconds)}
+
+
+def refit_seed(seed: int, refit: int) -> int:
+    """The training seed of a refit. Refit 0 has the dataset's."""
+    return key(seed, "noise", refit) >> 1 if refit else seed
 
 
 def _examine(

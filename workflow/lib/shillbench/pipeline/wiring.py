@@ -18,7 +18,7 @@ from shillbench.pipeline.receipts import named_files
 Values = dict[str, Any]
 
 TEMPLATES = Path(__file__).parent.parent / "report" / "templates"
-_NOT_SHOWN = ("per_target", "summary", "detection_comparisons", "times")
+_NOT_SHOWN = ("per_target", "summary", "seed_refits", "detection_comparisons", "times")
 
 
 class JobSettings:
