@@ -15,7 +15,9 @@ from shillbench.analysis.outline import REPORTED
 from shillbench.analysis.statistics import Design
 from shillbench.evaluation.seeds import refitted_targets
 
-REPEATS, SEEDS, TARGETS, RUNS = 5, 6, 30, 2000
+REPEATS, SEEDS, TARGETS = 5, 6, 30
+BATCHES, RUNS = 10, 2000
+"""20,000 runs measure a rate of 5% to within 0.3 points."""
 CELLS = {
     "mf": ("average", 0.025),
     "nmf": ("average", 0.025),
@@ -62,7 +64,10 @@ def main():
     print("| Models | Mean lifts | One repeat: targets alone | With seeds | Five: alone | With |")
     for first, second in PAIRS:
         rng, pair = np.random.default_rng(0), (lifts[first], lifts[second])
-        shares = [s for n in (1, REPEATS) for s in winners(runs(*pair, targets, n, RUNS, rng))]
+        shares = []
+        for repeats in (1, REPEATS):
+            batches = [winners(runs(*pair, targets, repeats, RUNS, rng)) for _ in range(BATCHES)]
+            shares += list(np.mean(batches, axis=0))
         means = ", ".join(f"{own.mean():.3f}" for own in pair)
         print(f"| `{first}`, `{second}` | {means} | {' | '.join(f'{s:.1%}' for s in shares)} |")
 

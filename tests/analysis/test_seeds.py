@@ -23,7 +23,7 @@ def test_copies_that_differ_in_seed_seldom_get_a_winner_and_a_real_gap_does(repe
     (lifts, targets), rng = invented_lifts(0.01), np.random.default_rng(1)
     targets_alone, with_seeds = winners(runs(lifts, lifts, targets, repeats, 1000, rng))
     assert targets_alone > 0.25
-    assert with_seeds < 0.064  # 5%, and two standard errors of 1,000 runs
+    assert with_seeds <= 0.05
     assert winners(runs(lifts, lifts + 0.2, targets, repeats, 300, rng))[1] > 0.9
 
 
@@ -34,6 +34,18 @@ def test_refits_widen_an_interval_and_move_no_mean():
     assert counted[["units", "lift"]].equals(alone[["units", "lift"]])
     assert counted["lift_low"] < alone["lift_low"] - 0.1
     assert counted["lift_high"] > alone["lift_high"] + 0.1
+
+
+@pytest.mark.parametrize(("moved", "is_wider"), [([1, 1, 1], True), ([1, -1, 0], False)])
+def test_with_repeats_refits_count_what_the_targets_share(moved, is_wider):
+    repeats = [sample(draws(30), seed) for seed in range(3)]
+    refits = [
+        sample(draws(3) + 0.1 * refit * np.array(moved), seed, refit=refit)
+        for seed in range(3)
+        for refit in range(3)
+    ]
+    added = means(*repeats, *refits)["lift_high"] - means(*repeats)["lift_high"]
+    assert (added.item() > 1e-9) == is_wider
 
 
 def test_refits_that_change_nothing_widen_nothing():

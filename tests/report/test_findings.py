@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from shillbench.analysis.tables import tabulate
@@ -139,6 +141,20 @@ def test_unknown_accuracy_is_said_with_its_cause(read, held_out, words):
     )
     assert finding("most robust")["answer"].endswith("the quality of its lists is unknown")
     assert words in finding("most robust")["detail"]
+
+
+def test_accuracy_is_set_against_most_popular_where_that_is_swept(tmp_path):
+    ndcg = {"user_knn": 0.05, "mf": 0.2, "baseline": 0.1}
+    plan = invent(
+        tmp_path,
+        lambda cell: 0.1 if cell.model == "user_knn" else 0.4,
+        own=lambda cell: {"ndcg_before": ndcg[cell.model]},
+        sweep=ONE_CELL | {"models": list(ndcg)},
+    )
+    outline = replace(outline_of(plan), most_popular="baseline")
+    (study,) = compose(outline, tabulate(outline))
+    assert "0.050 (random lists: 0.010; `baseline`: 0.100)" in study["findings"][0]["detail"]
+    assert "nDCG@10 of 0.100: at least that of `user_knn`." in " ".join(study["notes"])
 
 
 def test_a_defended_model_does_not_dilute_the_findings_on_attacks(read):

@@ -34,23 +34,36 @@ class Variance(NamedTuple):
 def with_seeds(
     targets: Variance, reported: pd.DataFrame, refits: pd.DataFrame, column: str
 ) -> list[Variance]:
-    """Two more estimates for each group. Intervals and tests take the most cautious.
+    """More estimates for each group, of which intervals and tests take the most cautious.
 
-    The first adds the variance over repeats to that over targets, or with one repeat the variance
-    over training seeds. The second is that over repeats alone, since the sum's degrees of freedom
-    run high where a few repeats happen to agree. Rows have a `group`, which indexes `targets`.
+    A few repeats may happen to agree, so the refits count beside them, and so do the repeats alone
+    with their few degrees of freedom. Rows have a `group`, which indexes `targets`.
     """
+    groups = range(len(targets.value))
+    means = reported.groupby(["group", "seed"])[column].mean().groupby("group")
+    variance, count = means.agg(["var", "count"]).reindex(groups).fillna(0).to_numpy(np.float64).T
+    repeats = Variance(variance / count.clip(1), (count - 1).clip(1))
+    return [
+        targets.plus(_of_training_seeds(refits, column, count)),
+        targets.plus(repeats),
+        repeats,
+    ]
 
-    def spread(rows: pd.DataFrame, by: str) -> tuple[Floats, Floats]:
-        means = rows.groupby(["group", by])[column].mean().groupby("group")
-        found = means.agg(["var", "count"]).reindex(range(len(targets.value)))
-        variance, count = found.fillna(0).to_numpy(np.float64).T
-        return variance, count.clip(1)
 
-    (of_seeds, seeds), (of_repeats, repeats) = spread(refits, "refit"), spread(reported, "seed")
-    has_repeats = repeats > 1
-    between = Variance(
-        np.where(has_repeats, of_repeats / repeats, of_seeds),
-        np.where(has_repeats, repeats - 1, seeds - 1).clip(1),
-    )
-    return [targets.plus(between), Variance(*np.where(has_repeats, between, targets))]
+def _of_training_seeds(refits: pd.DataFrame, column: str, repeats: Floats) -> Variance:
+    """From each seed's deviations d_1..d_m on the m refitted targets of a repeat.
+
+    The mean of d_i d_j over i != j estimates the variance that the targets share. With one repeat
+    nothing backs that noisy estimate up, so i = j is included, which errs high.
+    """
+    values = refits.groupby(["group", "seed", "refit", "target"])[column].mean().dropna()
+    deviations = values - values.groupby(["group", "seed", "target"]).transform("mean")
+    powers = pd.DataFrame({"count": 1.0, "sum": deviations, "squares": deviations**2})
+    fits = powers.groupby(["group", "seed", "refit"]).sum()
+    left_out = (repeats[fits.index.get_level_values("group")] > 1) & (fits["count"] > 1)
+    products = fits["sum"] ** 2 - left_out * fits["squares"]
+    by_repeat = (products / fits["count"] / (fits["count"] - left_out)).groupby(["group", "seed"])
+    sums = pd.DataFrame({"total": by_repeat.sum(), "freedom": by_repeat.size() - 1})
+    found = sums.groupby("group").sum().reindex(range(len(repeats)), fill_value=0)
+    total, freedom = found.to_numpy(np.float64).T
+    return Variance(total.clip(0) / freedom.clip(1) / repeats.clip(1), freedom.clip(1))

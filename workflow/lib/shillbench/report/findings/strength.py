@@ -21,7 +21,7 @@ def attacks(study: Study) -> Iterator[Conclusion]:
         yield Conclusion(
             "Which attack is the strongest?",
             winner(result),
-            f"Over {wording.named(rows['model'].unique())} and all sizes, `{result.first}` gained "
+            f"Over {wording.named(rows['model'].unique())}, at all sizes, `{result.first}` gained "
             "most: a mean lift of "
             f"{mean_lift(study, rows[rows['attack'] == result.first])}. "
             f"{study.significance(result)}{_mean_ranks(study, rows) if result.unresolved else ''}",

@@ -123,12 +123,12 @@ class Study:
         verdicts, others = set(result.unresolved.values()), result.unresolved
         if not others:
             p_value = wording.p_value(result.p_value)
-            return f"It differs significantly from `{result.second}` ({p_value})."
+            return f"Its lift differs significantly from that of `{result.second}` ({p_value})."
         if "too_few" in verdicts:
             return self.too_few()
         if verdicts == {"identical"}:
             return f"The lifts of {wording.named(others)} are identical."
-        return f"It cannot be told apart from {wording.named(others, 'or')}."
+        return f"Its lift cannot be told apart from that of {wording.named(others, 'or')}."
 
 
 def winner(result: Ranking) -> str:
