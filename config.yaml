@@ -3,6 +3,8 @@
 # A dict defines, as in `name: {use: mf, factors: 20}`. A list under `sweep` selects.
 # Keys every random draw.
 seed: 0
+# Run the sweep this often, each with its own split, targets and seeds.
+repeats: 1
 # A new or empty folder, or one of an earlier run.
 results: results
 # Where fetched data and snapshots are kept.
@@ -37,8 +39,8 @@ sweep:
 
 # The items to attack.
 targets:
-  # How many targets to draw.
-  count: 10
+  # How many targets to draw. At the default, a smaller dataset gives all it has.
+  count: 30
   # Draw in turn from these popularity bands: head, middle, tail.
   bands: []
   # These item ids, in place of a draw.
@@ -51,7 +53,9 @@ holdout: 0.2
 top_k: [10]
 # Measure on a seeded sample of this many users; null takes all.
 sample_users: null
-# Clean refits with other seeds, for the noise floor.
+# Take `target_rank` on all users, and `ndcg` and `coverage` after every injection, on a large dataset too. It is slow.
+all_lists: false
+# Refits with other seeds, for the noise floor and the intervals.
 noise_refits: 2
 
 # The settings of the report.

@@ -1,6 +1,7 @@
 import pytest
 import yaml
 
+from shillbench.config.outline import repeat_of
 from shillbench.config.plan import Cell, Plan, size_text
 from shillbench.config.schema import Config
 from shillbench.core.errors import InputError
@@ -140,3 +141,12 @@ def test_a_size_has_one_spelling():
         *("0.1", "1", "1", "0.00001", "10", "0")
     ]
     assert {cell.size for cell in plan("sweep: {sizes: [1, 1.0, 1e-2]}").cells} == {"1", "0.01"}
+
+
+def test_repeats_add_datasets_that_differ_only_in_their_seed():
+    once, thrice = (Plan.of({"seed": 7, "repeats": count}) for count in (1, 3))
+    assert list(thrice.datasets) == ["demo", "demo-repeat2", "demo-repeat3"]
+    assert thrice.datasets["demo"].settings == once.datasets["demo"].settings
+    assert len({dataset.settings.seed for dataset in thrice.datasets.values()}) == 3
+    assert set(repeat_of(thrice).values()) == {"demo"}
+    assert len(thrice.cells) == 3 * len(once.cells)

@@ -76,6 +76,28 @@ def test_hit_ratios_shift_and_errors():
     assert cell["users"].tolist() == [3, 3]
 
 
+def test_the_lift_is_the_hit_ratio_less_that_before():
+    cell = outcome(dataset_of(TRAIN, TEST), Given(before=BEFORE, after=AFTER), [3])
+    # Before, the target is third for users 0 and 1, and fourth for user 2.
+    assert cell["hit_ratio_before"] == pytest.approx([2 / 3])
+    assert cell["lift"] == pytest.approx([(1 + 1 + 2 / 3) / 3 - 2 / 3])
+
+
+def test_the_targets_rank_and_ndcg_and_the_catalogues_coverage():
+    cell = outcome(dataset_of(TRAIN, TEST), Given(before=BEFORE, after=AFTER), [1, 2])
+    # After, it is first for user 0 and third for user 1. For user 2 it shares places 2 to 4.
+    assert cell["target_rank_before"] == pytest.approx([(3 + 3 + 4) / 3] * 2)
+    assert cell["target_rank"] == pytest.approx([(1 + 3 + 3) / 3] * 2)
+    assert cell["target_ndcg"] == pytest.approx([1 / 3, (1 + 1 / np.log2(3) / 3) / 3])
+    # First places before: items 2, 1, 3 and 3. After: 0, 1, 3, and for user 3 any of 1, 2 and 3.
+    assert cell["coverage_before"][0] == pytest.approx(3 / 4)
+    assert cell["coverage"][0] == pytest.approx((3 + 1 / 3) / 4)
+    # User 0's liked item is now second, and user 1's still fourth. They have 3 and 4 unrated.
+    assert cell["ndcg"] == pytest.approx([0, 1 / np.log2(3) / 2])
+    assert cell["ndcg_chance"][0] == pytest.approx((1 / 3 + 1 / 4) / 2)
+    assert cell["ndcg_se"][0] == pytest.approx(1 / 2)
+
+
 def test_list_quality_counts_liked_held_out_ratings():
     cell = outcome(dataset_of(TRAIN, TEST), Given(before=BEFORE, after=AFTER), [1, 4])
     # User 0's liked item is first among the unrated; user 1's is fourth.

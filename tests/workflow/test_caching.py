@@ -267,6 +267,14 @@ def test_another_experiment_beside_this_one_stops_at_its_stage_and_outdates_noth
     assert project.would_run("profiles", *other) == set()
 
 
+def test_a_repeat_runs_only_its_own_jobs_and_is_pooled(project):
+    narrow(project).set("repeats", 2)
+    assert all("plain-repeat2" in job for job in stages(project.run().jobs))
+    tables = project.tables()
+    assert [row["dataset"] for row in tables["summary.parquet"]] == ["plain", "plain-repeat2"]
+    assert [(row["dataset"], row["repeats"]) for row in tables["pooled.parquet"]] == [("plain", 2)]
+
+
 def test_the_features_stage_needs_no_attack_or_model(project):
     shutil.rmtree(project / "results")
     jobs = stages(project.would_run("features"))

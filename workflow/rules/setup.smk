@@ -10,7 +10,7 @@ LIBRARY = str(WORKFLOW / "lib")
 sys.path.insert(0, LIBRARY)
 os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [LIBRARY, os.getenv("PYTHONPATH")])))
 
-from shillbench.config.schema import NAME
+from shillbench.config.schema import NAME, REPEAT
 from shillbench.core.withheld import withheld
 from shillbench.pipeline.launch import Launch
 from shillbench.pipeline.reruns import Reruns
@@ -30,7 +30,7 @@ ATTACK_WILDCARDS = ("dataset", "feature_type", "hop", "attack", "size")
 
 
 wildcard_constraints:
-    dataset=NAME,
+    dataset=f"{NAME}(?:{REPEAT}[0-9]+)?",
     feature_type=NAME,
     hop="[012]",
     attack=NAME,

@@ -16,7 +16,7 @@ with running(globals()) as job:
     fakes = read_profiles(job.input.profiles, dataset, intent)
     cell = (dataset, model, intent, fakes, read_parquet(job.input.clean), job.settings["top_k"])
     with timed() as watch:
-        outcome = measure_cell(*cell)
+        outcome = measure_cell(*cell, "all" if job.settings["all_lists"] else "some")
     write_json(job.output.times, {"refit_seconds": watch.seconds / len(fakes)})
     write_parquet(job.output.outcome, outcome)
     write_parquet(job.output.seed_refits, measure_seeds(*cell, outcome))

@@ -11,7 +11,11 @@ with running(globals()) as job:
     model = assemble(job.settings["recipe"], job.tuning(), job.optional("features", Features.load))
     dataset = Dataset.load(job.input.dataset)
     clean, times = measure_clean(
-        dataset, model, job.settings["top_k"], job.settings["noise_refits"]
+        dataset,
+        model,
+        job.settings["top_k"],
+        job.settings["noise_refits"],
+        job.settings["all_lists"],
     )
     write_parquet(job.output.clean, clean)
     write_json(job.output.times, times)

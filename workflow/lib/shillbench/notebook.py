@@ -24,7 +24,7 @@ from shillbench.data.prepare import prepare_reading
 from shillbench.data.ratings import Profiles
 from shillbench.data.settings import Origin
 from shillbench.data.source import make_files
-from shillbench.evaluation.cell import measure_cell
+from shillbench.evaluation.cell import Lists, measure_cell
 from shillbench.evaluation.clean import measure_clean
 from shillbench.evaluation.tuning import tune
 from shillbench.graph.extract import extract
@@ -104,10 +104,13 @@ class Bench:
             raise InputError("These profiles were forged on another Bench. Forge them on this one.")
         model = model if isinstance(model, Model) else self._assembled(model)
         if model.predicts_ratings and not dataset.train.explicit:
-            raise InputError("This model needs ratings, and the dataset has none. Try als or bpr.")
-        clean, _ = measure_clean(dataset, model, top_k)
+            raise InputError(
+                "This model needs ratings, and the dataset has none. Try als, bpr or most_popular."
+            )
+        clean, _ = measure_clean(dataset, model, top_k, all_lists=self.config.all_lists)
+        lists: Lists = "all" if self.config.all_lists else "some"
         return pd.DataFrame(
-            measure_cell(dataset, model, fakes.intent, fakes.profiles, clean, top_k)
+            measure_cell(dataset, model, fakes.intent, fakes.profiles, clean, top_k, lists)
         )
 
     def _load(self, planned: DatasetPlan) -> None:

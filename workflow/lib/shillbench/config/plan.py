@@ -13,7 +13,7 @@ from shillbench.config import variants
 from shillbench.config.datasets import DatasetPlan
 from shillbench.config.layout import Layout
 from shillbench.config.recipe import Recipe
-from shillbench.config.schema import MAX_CELLS, Config
+from shillbench.config.schema import MAX_CELLS, REPEAT, Config
 from shillbench.config.variants import CLASSIC, FeatureRecipe
 from shillbench.core.components import Component, build
 from shillbench.core.errors import InputError
@@ -53,7 +53,7 @@ class Plan:
         """Check a config and plan its sweep. Raises `InputError` on the first fault."""
         config = Config.parse(dict(values), "")
         sweep = config.sweep
-        if (count := prod(map(len, sweep.model_dump().values()))) > MAX_CELLS:
+        if (count := config.repeats * prod(map(len, sweep.model_dump().values()))) > MAX_CELLS:
             raise InputError(f"sweep: {count:,} cells are more than the limit of {MAX_CELLS:,}.")
 
         def resolve(how: Any, used: list[str], defined: Mapping[str, Any]) -> dict[str, Any]:
@@ -61,10 +61,12 @@ class Plan:
             found = {name: how(config, name) for name in dict.fromkeys([*used, *defined])}
             return {name: found[name] for name in used}
 
+        endings = ["", *(f"{REPEAT}{number}" for number in range(2, config.repeats + 1))]
+        datasets = [name + ending for name in sweep.datasets for ending in endings]
         semantic = [name for name in sweep.feature_types if name != CLASSIC]
         plan = cls(
             config,
-            resolve(variants.dataset, sweep.datasets, config.datasets),
+            resolve(variants.dataset, datasets, config.datasets),
             resolve(variants.feature_type, semantic, config.feature_types),
             resolve(variants.attack, sweep.attacks, config.attacks),
             resolve(variants.model, sweep.models, config.models),
@@ -154,7 +156,7 @@ class Plan:
         ]
         sizes = list(dict.fromkeys(map(size_text, sweep.sizes)))
         obstacles = {}
-        for dataset in sweep.datasets:
+        for dataset in self.datasets:
             of_model = {model: self._model_obstacle(dataset, model) for model in sweep.models}
             for (name, hop), attack, size, model in product(
                 features, sweep.attacks, sizes, sweep.models
@@ -179,7 +181,7 @@ class Plan:
         if build(recipe["model"], Model).predicts_ratings and (
             why := self._ratings_obstacle(dataset)
         ):
-            return f"model {name} {why}; als and bpr work without one"
+            return f"model {name} {why}; als, bpr and most_popular work without one"
         if recipe["defence"] and (why := self.detector_obstacle(dataset, recipe["defence"])):
             return f"the defence of model {name} {why}"
         return None

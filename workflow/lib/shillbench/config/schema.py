@@ -11,6 +11,8 @@ from shillbench.data.settings import Filters, Origin, RatingsSource, Targets
 from shillbench.graph.settings import FeatureRules, GraphSource
 
 NAME = "[a-z0-9_]+"
+REPEAT = "-repeat"
+"""Stands between a dataset's name and the number of its repeat. No user's name has a dash."""
 MAX_SIZE = 10
 MAX_CELLS = 100_000
 MAX_CANDIDATES = 10_000
@@ -66,6 +68,12 @@ class Config(Settings):
     """The top-level keys."""
 
     seed: Seed = Field(0, description="Keys every random draw.")
+    repeats: int = Field(
+        1,
+        ge=1,
+        le=1000,
+        description="Run the sweep this often, each with its own split, targets and seeds.",
+    )
     results: Folder = Field(
         "results", description="A new or empty folder, or one of an earlier run."
     )
@@ -90,8 +98,16 @@ class Config(Settings):
     sample_users: int | None = Field(
         None, ge=1, description="Measure on a seeded sample of this many users; null takes all."
     )
+    all_lists: bool = Field(
+        False,
+        description="Take `target_rank` on all users, and `ndcg` and `coverage` after every "
+        "injection, on a large dataset too. It is slow.",
+    )
     noise_refits: int = Field(
-        2, ge=0, le=100, description="Clean refits with other seeds, for the noise floor."
+        2,
+        ge=0,
+        le=100,
+        description="Refits with other seeds, for the noise floor and the intervals.",
     )
     report: ReportSettings = Field(ReportSettings(), description="The settings of the report.")
 

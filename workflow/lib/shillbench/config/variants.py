@@ -11,9 +11,17 @@ from shillbench.config.datasets import DatasetPlan
 from shillbench.config.files import merged
 from shillbench.config.layout import Layout
 from shillbench.config.recipe import Recipe
-from shillbench.config.schema import MAX_CANDIDATES, NAME, Config, DatasetSettings, ModelExtras
+from shillbench.config.schema import (
+    MAX_CANDIDATES,
+    NAME,
+    REPEAT,
+    Config,
+    DatasetSettings,
+    ModelExtras,
+)
 from shillbench.core.components import Component, built_in, describe, locate
 from shillbench.core.errors import InputError, unknown
+from shillbench.core.randomness import key as keyed
 from shillbench.core.settings import Settings
 from shillbench.data.catalogue import catalogue
 from shillbench.defences.base import Detector
@@ -38,8 +46,9 @@ class FeatureRecipe(TypedDict):
 
 
 def dataset(config: Config, name: str) -> DatasetPlan:
-    """A dataset, built in or the user's own."""
+    """A dataset, built in or the user's own, or a repeat such as `shop-repeat2`."""
     folder = Layout(config.results).source.format(dataset=name)
+    name, _, repeat = name.partition(REPEAT)
     known = catalogue(folder)
     base, values = _follow(config, "datasets", name)
     is_own = "ratings" in config.datasets.get(base, {}) and "use" not in config.datasets[base]
@@ -49,7 +58,11 @@ def dataset(config: Config, name: str) -> DatasetPlan:
         raise unknown(_where(config, "datasets", name), base, [*known, *config.datasets])
     if values.get("seed") is None:
         values["seed"] = config.seed
-    return DatasetPlan(config, DatasetSettings.parse(values, f"datasets.{name}"), folder)
+    settings = DatasetSettings.parse(values, f"datasets.{name}")
+    if repeat:  # Not seed + 1, which may be another dataset's or another run's.
+        seed = keyed(settings.seed or 0, "repeat", repeat) % 2**31
+        settings = settings.model_copy(update={"seed": seed})
+    return DatasetPlan(config, settings, folder)
 
 
 def feature_type(config: Config, name: str) -> FeatureRecipe:

@@ -36,6 +36,18 @@ class TargetRanks(NamedTuple):
         """The chance that a target is in the top k when ties are broken at random."""
         return np.clip((k - self.above) / self.tied, 0.0, 1.0)
 
+    def gains(self, k: int) -> Floats:
+        """The expectation of 1 / log2(rank + 1) in the top k, and 0 below: the target's nDCG."""
+        last = np.minimum(self.above + self.tied, k)
+        total = cumulative_discounts(int(last.max(initial=0)))
+        gains: Floats = (total[last] - total[np.minimum(self.above, last)]) / self.tied
+        return gains
+
+
+def cumulative_discounts(ranks: int) -> Floats:
+    """Entry r is the sum of 1 / log2(rank + 1) over the first r ranks."""
+    return np.append(0.0, np.cumsum(1 / np.log2(np.arange(ranks) + 2)))
+
 
 def rank_targets(scores: Floats, seen: Rows, targets: Index, depth: int) -> TargetRanks:
     """Rank the targets in a users x items block of scores. `seen` has those users' rated items."""

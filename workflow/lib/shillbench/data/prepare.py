@@ -79,6 +79,7 @@ def prepare_reading(
         "ratings": len(ratings),
         "train": len(dataset.train),
         "test": len(dataset.test),
+        "positives": len(dataset.train.liked()),
         "explicit": ratings.explicit,
         "audience": len(dataset.audience),
         "targets": {intent: len(items) for intent, items in dataset.targets.items()},

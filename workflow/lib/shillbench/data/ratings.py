@@ -176,7 +176,11 @@ class Ratings:
 
     def liked(self) -> Self:
         """The entries above the middle of the scale, or all of them where there are no ratings."""
-        return self.where((self.value > (self.bottom + self.top) / 2) | (self.bottom == self.top))
+        return self.where(self.is_liked(self.value))
+
+    def is_liked(self, values: Floats) -> Flags:
+        """Which of these ratings count as positives."""
+        return (values > (self.bottom + self.top) / 2) | (self.bottom == self.top)
 
     def rounded(self, values: Floats) -> Floats:
         """Each value's nearest level."""

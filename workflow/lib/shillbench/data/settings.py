@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from shillbench.core.settings import Settings
 
 MAX_ROWS = 250_000_000
+USUAL_TARGETS = 30
 MAX_TARGETS = 100_000
 
 File = Annotated[str, AfterValidator(lambda path: expanduser(path))]
@@ -165,7 +166,12 @@ class Filters(Settings):
 class Targets(Settings):
     """The items to attack."""
 
-    count: int = Field(10, ge=1, le=MAX_TARGETS, description="How many targets to draw.")
+    count: int = Field(
+        USUAL_TARGETS,
+        ge=1,
+        le=MAX_TARGETS,
+        description="How many targets to draw. At the default, a smaller dataset gives all it has.",
+    )
     bands: list[Band] = Field(
         [], description="Draw in turn from these popularity bands: head, middle, tail."
     )

@@ -9,7 +9,7 @@ from shillbench.core.errors import InputError
 from shillbench.core.randomness import key, mix
 from shillbench.data.dataset import Intent
 from shillbench.data.ratings import Ratings
-from shillbench.data.settings import Band, Targets
+from shillbench.data.settings import USUAL_TARGETS, Band, Targets
 
 DAMPING = 10
 """A damped mean counts this many ratings at the global mean beside an item's own."""
@@ -35,7 +35,7 @@ def choose_targets(
         push = push[described[push]]
     if wanted.bands:
         push = _interleaved(push, band, wanted.bands)
-    if len(push) < wanted.count:
+    if len(push) < (1 if wanted.count == USUAL_TARGETS else wanted.count):
         which = "items" if described is None else "items that the graph describes"
         raise InputError(
             f"targets.count: {wanted.count} targets cannot be drawn from the {len(push)} {which}"

@@ -1,14 +1,25 @@
-"""One cell's outcome: a model refitted after each injection, set against its clean fit."""
+"""One cell's outcome: a model refitted after each injection, compared with its clean fit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from shillbench.core.storage import Columns
 from shillbench.data.dataset import Dataset, Intent
 from shillbench.data.ratings import Profiles
+from shillbench.evaluation.lists import judge_lists
 from shillbench.evaluation.metrics import evaluation_set, metrics, stacked
-from shillbench.models.base import Injection, Model
+from shillbench.evaluation.target_rank import is_small, mean_rank, ranked_users
+from shillbench.models.base import Injection, Model, Result, result_of
+
+Lists = Literal["all", "some", "none"]
+"""How many whole lists are scored, for the target's rank, nDCG and coverage after an attack.
+
+`some` ranks each target for a sample of users, and judges all lists after the first injection.
+On a small dataset it is `all`.
+"""
 
 
 def measure_cell(
@@ -18,30 +29,24 @@ def measure_cell(
     fakes: Sequence[Profiles],
     clean: Columns,
     top_k: list[int],
+    lists: Lists = "some",
 ) -> Columns:
     """One row per target and k.
 
     `fakes` holds the profiles for each of `dataset.target_groups(intent)`, and `clean` is the
     table of `measure_clean`.
     """
-    eval_set, train = evaluation_set(dataset, top_k), dataset.train
-    injections = [
-        Injection(*injection)
-        for injection in zip(fakes, dataset.target_groups(intent), strict=True)
-    ]
-    before = _clean_rows(clean, train.items[dataset.targets[intent]].tolist(), top_k)
+    train, groups = dataset.train, dataset.target_groups(intent)
+    injections = [Injection(*pair) for pair in zip(fakes, groups, strict=True)]
+    after = before = _clean_rows(clean, train.items[dataset.targets[intent]].tolist(), top_k)
     if any(injection.fakes.count for injection in injections):
-        answers = model.refit(train, injections, eval_set, dataset.seed)
-        after = stacked(
-            [
-                metrics(dataset, eval_set, injection.targets, answer, top_k, model.predicts_ratings)
-                for injection, answer in zip(injections, answers, strict=True)
-            ]
-        )
-    else:
-        after = before
+        lists = "all" if lists == "some" and is_small(dataset) else lists
+        after = stacked(list(_attacked(dataset, model, injections, top_k, lists)))
     targets = np.repeat(dataset.targets[intent], len(top_k))
-    counts = [injection.fakes.count for injection in injections]
+    counts = [own.count for own in fakes]
+    positives = [
+        train.is_liked(own.value).sum() / own.count if own.count else np.nan for own in fakes
+    ]
 
     def both(name: str) -> Columns:
         return {f"{name}_before": before[name], name: after[name]}
@@ -56,7 +61,7 @@ def measure_cell(
         "prediction_shift": after["prediction"] - before["prediction"],
         **both("rmse"),
         **both("mae"),
-        "ndcg_before": before["ndcg"],
+        **both("ndcg"),
         "recall_before": before["recall"],
         **both("genuine_flagged"),
         "fakes_flagged": after["fakes_flagged"],
@@ -64,7 +69,48 @@ def measure_cell(
         "band": dataset.band[targets],
         "target_ratings": train.item_count[targets],
         "users": after["users"],
+        **both("target_rank"),
+        **both("target_ndcg"),
+        **both("coverage"),
+        "fake_positives": np.repeat(positives, len(targets) // len(injections)),
+        "ndcg_chance": before["ndcg_chance"],
+        "ndcg_se": before["ndcg_se"],
     }
+
+
+def _attacked(
+    dataset: Dataset, model: Model, injections: list[Injection], top_k: list[int], lists: Lists
+) -> Iterator[Columns]:
+    """The figures after each injection."""
+    train, seed, eval_set = dataset.train, dataset.seed, evaluation_set(dataset, top_k)
+    ranked = ranked_users(dataset, everyone=lists == "all")
+    # For models whose faster route makes no fit. It does no work unless it is read.
+    deep_results = enumerate(_lazily(lambda: model.refit(train, injections, ranked, seed)))
+    results = model.refit(train, injections, eval_set, seed)
+    for number, ((fakes, targets), result) in enumerate(zip(injections, results, strict=True)):
+        table = metrics(dataset, eval_set, targets, result, top_k, model.predicts_ratings)
+        table |= dict.fromkeys(
+            ["target_rank", "ndcg", "coverage"], np.full(len(table["k"]), np.nan)
+        )
+        fit, ranks = result.fit, None
+        if lists == "all" or (lists == "some" and number == 0):
+            fit = model.fit(train.joined(fakes), seed) if fit is None else fit
+            deep = replace(eval_set, depth=ranked.depth) if lists == "all" else eval_set
+            full, quality = judge_lists(fit, deep, targets, top_k)
+            table |= {name: np.tile(quality[name], len(targets)) for name in ("ndcg", "coverage")}
+            ranks = full.ranks if lists == "all" else None
+        if lists == "some":
+            if fit is not None:
+                ranks = result_of(fit.blocks(ranked.users, ranked.depth), ranked, targets).ranks
+            else:
+                ranks = next(own for at, own in deep_results if at == number).ranks
+        if ranks is not None:
+            table["target_rank"] = np.repeat(mean_rank(dataset, ranked, targets, ranks), len(top_k))
+        yield table
+
+
+def _lazily(make: Callable[[], Iterable[Result]]) -> Iterator[Result]:
+    yield from make()
 
 
 def _clean_rows(clean: Columns, targets: list[str], top_k: list[int]) -> Columns:

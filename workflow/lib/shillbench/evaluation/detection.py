@@ -27,17 +27,23 @@ class Quality(NamedTuple):
     """The mean over the fakes of the share of fakes among users who score at least as high."""
     recall: float
     false_positive_rate: float
+    precision: float
+    """The share of fakes among the flagged users, or NaN if nobody is flagged."""
+    f1: float
 
     @classmethod
     def of(cls, scores: Floats, is_fake: Flags, threshold: float) -> "Quality":
         fakes, genuine = np.sort(scores[is_fake]), np.sort(scores[~is_fake & (scores > -np.inf)])
         below, up_to = np.searchsorted(genuine, fakes), np.searchsorted(genuine, fakes, "right")
         found = len(fakes) - np.searchsorted(fakes, fakes)
+        caught, false_alarms = (int(np.sum(own > threshold)) for own in (fakes, genuine))
         return cls(
             _ratio((below + up_to).sum() / 2, len(fakes) * len(genuine)),
             _ratio((found / (found + len(genuine) - below)).sum(), len(fakes)),
-            _ratio((fakes > threshold).sum(), len(fakes)),
-            _ratio((genuine > threshold).sum(), int(np.sum(~is_fake))),
+            _ratio(caught, len(fakes)),
+            _ratio(false_alarms, int(np.sum(~is_fake))),
+            _ratio(caught, caught + false_alarms),
+            _ratio(2 * caught, caught + false_alarms + len(fakes)) if len(fakes) else np.nan,
         )
 
 

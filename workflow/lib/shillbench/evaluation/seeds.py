@@ -47,6 +47,6 @@ def measure_seeds(
         if refit and count and model.seeded:
             reseeded = replace(few, seed=refit_seed(dataset.seed, refit))
             before = clean | {"refit": clean["refit"] - refit}
-            table = measure_cell(reseeded, model, intent, fakes[:count], before, top_k)
+            table = measure_cell(reseeded, model, intent, fakes[:count], before, top_k, "none")
         tables.append({"refit": np.full(rows, refit), **{name: table[name] for name in _COLUMNS}})
     return stacked(tables)

@@ -10,7 +10,7 @@ from shillbench.core.arrays import positions
 from shillbench.core.components import Component, build
 from shillbench.core.errors import InputError
 from shillbench.data.dataset import Dataset
-from shillbench.evaluation.clean import measure_clean
+from shillbench.evaluation.lists import judge_lists
 from shillbench.evaluation.metrics import evaluation_set, metrics
 from shillbench.models.base import Model
 
@@ -60,9 +60,9 @@ def _can_judge(fold: Dataset, by_error: bool) -> bool:
 
 def _score(fold: Dataset, model: Model) -> float:
     top_k, targets = [LIST_LENGTH], fold.targets["push"]
+    fit, eval_set = model.fit(fold.train, fold.seed), evaluation_set(fold, top_k)
     if not model.predicts_ratings:
-        return float(measure_clean(fold, model, top_k)[0]["ndcg"][0])
+        return float(judge_lists(fit, eval_set, targets, top_k)[1]["ndcg"][0])
     # The error needs no whole lists, so a model's faster route can serve.
-    eval_set = evaluation_set(fold, top_k)
-    answer = model.fit(fold.train, fold.seed).answer(eval_set, targets)
-    return float(metrics(fold, eval_set, targets, answer, top_k, True)["rmse"][0])
+    result = fit.answer(eval_set, targets)
+    return float(metrics(fold, eval_set, targets, result, top_k, True)["rmse"][0])

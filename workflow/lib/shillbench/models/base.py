@@ -46,6 +46,8 @@ class Result(NamedTuple):
     """The unclipped score of each held-out pair."""
     flagged: Flags | None = None
     """The fit's `flagged`."""
+    fit: "Fit | None" = None
+    """The fit itself, where `Model.refit` made one, so that it need not be made again."""
 
 
 class Fit(ABC):
@@ -97,6 +99,11 @@ def result_of(
     return Result(TargetRanks.stacked(ranked), np.concatenate(predictions))
 
 
+def evaluated(fit: Fit, eval_set: EvaluationSet, targets: Index) -> Result:
+    """A fit's `answer`, with the fit attached."""
+    return fit.answer(eval_set, targets)._replace(fit=fit)
+
+
 class Model(Settings):
     """A recommender's settings, and how to fit it."""
 
@@ -121,4 +128,4 @@ class Model(Settings):
         An override may share work between injections, and must give the same results.
         """
         for fakes, targets in injections:
-            yield self.fit(clean.joined(fakes), seed).answer(eval_set, targets)
+            yield evaluated(self.fit(clean.joined(fakes), seed), eval_set, targets)

@@ -49,7 +49,7 @@ RATES = {
 SLOWEST_FIT = 16
 """Seconds for a million ratings: `bpr`'s. It also stands in for plug-ins and for `optimized`."""
 FITS = {
-    **dict.fromkeys(["Baseline", "Mf", "RobustMf", "Pmf"], 1.5),
+    **dict.fromkeys(["Baseline", "MostPopular", "Mf", "RobustMf", "Pmf"], 1.5),
     **dict.fromkeys(["Nmf", "Als", "UserKnn", "ItemKnn"], 2.5),
     **{"Bpmf": 4, "Chiron": 4, "SlopeOne": 8},
 }

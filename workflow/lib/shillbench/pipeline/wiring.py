@@ -98,7 +98,12 @@ class JobSettings:
         }
 
     def _measuring(self, w: Any) -> Values:
-        return {"recipe": self.plan.models[w.model], "top_k": self.plan.config.top_k}
+        config = self.plan.config
+        return {
+            "recipe": self.plan.models[w.model],
+            "top_k": config.top_k,
+            "all_lists": config.all_lists,
+        }
 
     def _intent(self, w: Any) -> str:
         return str(self.plan.attacks[w.attack]["settings"]["intent"])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from shillbench.core.arrays import Flags, Floats, Index
 from shillbench.data.ratings import Profiles, Ratings
 from shillbench.defences.base import Detector
-from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
+from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result, evaluated
 
 if TYPE_CHECKING:
     from shillbench.graph.features import Features
@@ -79,7 +79,9 @@ def _refit_without(
     results = iter(model.refit(clean, smaller, eval_set, seed))
     for (fakes, targets), flagged in screened:
         if flagged[:genuine].any():
-            yield _fit_without(flagged, model, clean.joined(fakes), seed).answer(eval_set, targets)
+            yield evaluated(
+                _fit_without(flagged, model, clean.joined(fakes), seed), eval_set, targets
+            )
         else:
             yield next(results)._replace(flagged=flagged)
 

@@ -26,7 +26,7 @@ from shillbench.core.kernels import kernel
 from shillbench.core.randomness import key, uniform_rows
 from shillbench.core.ranking import TargetRanks, count_item
 from shillbench.data.ratings import Ratings, nearest_level
-from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
+from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result, evaluated
 from shillbench.models.chiron.graphs import Nearest, Neighbours, agreement_graph
 from shillbench.models.chiron.newton import Side, newton_step
 from shillbench.models.chiron.solver import State, normalised, rounds
@@ -67,7 +67,9 @@ class Chiron(Model):
         before = Neighbours.of(clean, self.neighbours, seed)
         for fakes, targets in injections:
             joined = clean.joined(fakes)
-            yield self._fit(joined, before.extended(joined, seed), seed).answer(eval_set, targets)
+            yield evaluated(
+                self._fit(joined, before.extended(joined, seed), seed), eval_set, targets
+            )
 
     def levels(self, ratings: Ratings) -> Floats:
         """The K ratings that the distributions are over."""

@@ -1,4 +1,4 @@
-"""What als and bpr share: the implicit library, trained on the liked ratings alone."""
+"""What the models of implicit feedback share. They learn from the liked ratings alone."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,17 @@ def positives(ratings: Ratings) -> "csr_matrix[np.float32]":
     matrix = ratings.liked().matrix().astype(np.float32)
     matrix.data[:] = 1
     return matrix
+
+
+def require_positives(ratings: Ratings) -> Ratings:
+    """The liked ratings. A model fitted on none would look robust, as nothing could move it."""
+    if not len(liked := ratings.liked()):
+        raise InputError(
+            "The model learns from the ratings above the middle of the scale "
+            f"({(ratings.bottom + ratings.top) / 2:g}), and it was given none. Check the dataset's "
+            "`scale`, or set `columns: {rating: none}` to count every row as liked."
+        )
+    return liked
 
 
 def initial(keys: Keys, seed: int, side: str, width: int) -> Singles:
@@ -53,7 +64,7 @@ def train(kind: Any, ratings: Ratings, p: Singles, q: Singles, fix: str, **setti
         model = kind(num_threads=1, **settings)
         model.user_factors, model.item_factors = p, q
         try:
-            model.fit(positives(ratings), show_progress=False)
+            model.fit(positives(require_positives(ratings)), show_progress=False)
         except ModelFitError:
             raise InputError(f"{kind.__name__} diverged. Give the model {fix}.") from None
     return model

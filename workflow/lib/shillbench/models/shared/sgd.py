@@ -13,7 +13,7 @@ from shillbench.core.errors import InputError
 from shillbench.core.kernels import lean_kernel
 from shillbench.core.randomness import key, normal_rows
 from shillbench.data.ratings import Ratings
-from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
+from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result, evaluated
 from shillbench.models.shared.factors import FactorFit
 from shillbench.models.shared.scale import Rescaling
 from shillbench.models.shared.vectors import WIDTH, dot, padded, prefetch, update
@@ -68,7 +68,7 @@ class SgdModel(Model):
             ratings = clean.joined(fakes)
             added = self._initial(ratings.user_keys[len(users) :], seed, "users")
             fit = self._fit_from(np.concatenate([users, added]), items, ratings, seed)
-            yield fit.answer(eval_set, targets)
+            yield evaluated(fit, eval_set, targets)
 
     def _initial(self, keys: Keys, seed: int, side: str) -> Singles:
         draws = normal_rows(keys, key(seed, "factors", side), self.factors)

@@ -1,0 +1,103 @@
+"""The quality of whole top-k lists: nDCG, recall, and the share of the catalogue in them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from shillbench.core.arrays import Floats, Index, Rows
+from shillbench.core.kernels import lean_kernel
+from shillbench.core.ranking import TIE, cumulative_discounts
+from shillbench.core.storage import Columns
+from shillbench.models.base import EvaluationSet, Fit, Result, result_of
+
+
+def judge_lists(
+    fit: Fit, eval_set: EvaluationSet, targets: Index, top_k: list[int]
+) -> tuple[Result, Columns]:
+    """A fit's result, and each figure of its lists for each k, from one pass over all scores.
+
+    nDCG and recall are means over the users who have a liked held-out rating.
+    """
+    liked, items = eval_set.held_out.liked().by_user, len(eval_set.held_out.items)
+    lengths, discounts = np.minimum(top_k, items).astype(np.int32), cumulative_discounts(items)
+    qualities, unlisted = [], np.ones((len(top_k), items))
+
+    def judged_blocks() -> Iterator[tuple[Index, Floats]]:
+        for rows, scores in fit.blocks(eval_set.users, items):
+            seen, wanted = eval_set.seen.take(rows), liked.take(eval_set.users[rows])
+            unrated = scores.copy()
+            unrated[seen.row(), seen.column] = -np.inf
+            quality = np.zeros((2, len(rows), len(top_k)))
+            _list_quality(unrated, wanted, lengths, discounts, quality[0], quality[1])
+            qualities.append(quality)
+            for k, chances in zip(lengths.tolist(), unlisted, strict=True):
+                _multiply_unlisted(unrated, np.empty(k), chances)
+            yield rows, scores
+
+    result = result_of(judged_blocks(), eval_set, targets)._replace(flagged=fit.flagged)
+    counts = np.diff(liked.start)[eval_set.users]
+    ndcg, recall = np.concatenate(qualities, axis=1)[:, counts > 0]
+    candidates = (items - np.diff(eval_set.seen.start))[counts > 0, None]
+    counts = counts[counts > 0, None]
+    ideal = discounts[np.minimum(counts, lengths)]
+    by_chance = counts / candidates * discounts[np.minimum(candidates, lengths)]
+    nothing = np.full(len(top_k), np.nan)
+    per_user = {"ndcg": ndcg / ideal, "recall": recall / counts, "ndcg_chance": by_chance / ideal}
+    figures = {name: own.mean(axis=0) if len(own) else nothing for name, own in per_user.items()}
+    spread = per_user["ndcg"].std(axis=0, ddof=1) if len(counts) > 1 else nothing
+    figures["ndcg_se"] = spread / np.sqrt(max(len(counts), 1))
+    return result, figures | {"coverage": 1 - unlisted.mean(axis=1)}
+
+
+@lean_kernel
+def _list_quality(
+    scores: Floats, liked: Rows, top_k: Index, discounts: Floats, gain: Floats, hits: Floats
+) -> None:
+    """Fill users x k with the DCG of the liked items, and with how many are in the top k.
+
+    An item that is tied with others takes each of their ranks with equal chance.
+    O(liked ratings x items).
+    """
+    for user in range(len(scores)):
+        row = scores[user]
+        for entry in range(liked.start[user], liked.start[user + 1]):
+            score, above, through = row[liked.column[entry]], 0, 0
+            for item in range(len(row)):
+                above += row[item] - score > TIE
+                through += row[item] - score >= -TIE
+            for place, k in enumerate(top_k):
+                first, last = min(above, k), min(through, k)
+                gain[user, place] += (discounts[last] - discounts[first]) / (through - above)
+                hits[user, place] += (last - first) / (through - above)
+
+
+@lean_kernel
+def _multiply_unlisted(scores: Floats, best: Floats, unlisted: Floats) -> None:
+    """Multiply each item's chance to be in no list by that of missing each of these users' lists.
+
+    `best` is room for a heap of the k highest scores. Items that tie for the last places share
+    them. O(users x items x log k) at worst.
+    """
+    k = len(best)
+    for user in range(len(scores)):
+        row = scores[user]
+        for place in range(k):
+            best[place] = -np.inf
+        for item in range(len(row)):
+            if row[item] > best[0]:
+                place, child = 0, 1
+                while child < k:
+                    child += child + 1 < k and best[child + 1] < best[child]
+                    if best[child] >= row[item]:
+                        break
+                    best[place], place, child = best[child], child, 2 * child + 1
+                best[place] = row[item]
+        last, above, tied = best[0], 0, 0
+        for item in range(len(row)):
+            above += row[item] - last > TIE
+            tied += abs(row[item] - last) <= TIE
+        for item in range(len(row)):
+            if row[item] - last > TIE:
+                unlisted[item] = 0.0
+            elif row[item] - last >= -TIE:
+                unlisted[item] *= 1 - min((k - above) / tied, 1.0)

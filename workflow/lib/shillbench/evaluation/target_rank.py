@@ -1,0 +1,40 @@
+"""The target's mean rank, which needs every item's score and so is taken on a sample of users."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from shillbench.core.arrays import Floats, Index
+from shillbench.core.randomness import key, mix
+from shillbench.core.ranking import TargetRanks
+from shillbench.data.dataset import Dataset
+from shillbench.evaluation.metrics import evaluation_set, mean_over_users
+from shillbench.models.base import EvaluationSet
+
+USERS = 100
+SMALL_DATASET = 250_000
+"""Up to this many pairs of a measured user and an item, every list is scored in full."""
+
+
+def is_small(dataset: Dataset) -> bool:
+    return len(dataset.audience) * len(dataset.train.items) <= SMALL_DATASET
+
+
+def ranked_users(dataset: Dataset, everyone: bool) -> EvaluationSet:
+    """The users for whom targets are ranked among all items. They are the same in every fit."""
+    users = dataset.audience
+    if not everyone:
+        drawn = np.argsort(mix(dataset.train.user_keys[users], key(dataset.seed, "ranks")))
+        users = np.sort(users[drawn[:USERS]])
+    # The sample's own held-out pairs are of no use here.
+    nothing = dataset.test.where(np.zeros(len(dataset.test), np.bool_))
+    sample = replace(dataset, audience=users, test=nothing)
+    return evaluation_set(sample, [len(dataset.train.items)])
+
+
+def mean_rank(
+    dataset: Dataset, ranked: EvaluationSet, targets: Index, ranks: TargetRanks
+) -> Floats:
+    """Each target's place among a user's unrated items, from 1. Tied items share their places."""
+    mean, _ = mean_over_users(dataset, ranked, targets)
+    return mean(ranks.above + (ranks.tied + 1) / 2)
