@@ -19,7 +19,7 @@ from shillbench.data.settings import RatingsSource, Targets
 from shillbench.evaluation.clean import measure_clean
 from shillbench.evaluation.tuning import tune
 
-MODELS = "baseline slope_one user_knn item_knn mf pmf nmf bpmf chiron als bpr"
+MODELS = "baseline slope_one user_knn item_knn mf pmf nmf bpmf chiron als bpr most_popular"
 
 
 def ours(recipe, dataset):

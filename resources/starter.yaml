@@ -26,5 +26,5 @@ sweep:
   models: [item_knn, mf]
 
 targets:
-  count: 10  # or name them: items: [film7, film12]
+  count: 30  # or name them: items: [film7, film12]
 top_k: [10]

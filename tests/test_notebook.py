@@ -23,7 +23,7 @@ def test_names_definitions_and_instances_agree(bench):
     assert all(other.table().equals(first.table()) for other in others)
     outcome = bench.evaluate("baseline", first)
     assert outcome.equals(bench.evaluate(Baseline(), first))
-    assert outcome["k"].tolist() == [1, 5] * 10
+    assert outcome["k"].tolist() == [1, 5] * 30
 
 
 def test_the_intent_travels_with_the_profiles(bench):

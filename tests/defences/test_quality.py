@@ -13,11 +13,20 @@ from shillbench.evaluation.detection import Quality, measure_detection
 
 def test_by_hand():
     scores, is_fake = np.array([4, 3, 2, 2, -np.inf]), np.array([1, 0, 1, 0, 0], bool)
-    assert Quality.of(scores, is_fake, 2) == pytest.approx((2.5 / 4, (1 + 2 / 4) / 2, 1 / 2, 1 / 3))
+    assert Quality.of(scores, is_fake, 2) == pytest.approx(
+        (2.5 / 4, (1 + 2 / 4) / 2, 1 / 2, 1 / 3, 1 / 2, 1 / 2)
+    )
+
+
+def test_precision_and_f1():
+    quality = Quality.of(np.array([9, 9, 9, 9, 0]), np.array([1, 0, 0, 0, 1], bool), 5)
+    assert (quality.precision, quality.recall, quality.f1) == pytest.approx((1 / 4, 1 / 2, 1 / 3))
 
 
 def test_equal_scores_are_no_better_than_chance():
-    assert Quality.of(np.zeros(10), np.arange(10) >= 8, 0) == (0.5, 0.2, 0, 0)
+    assert Quality.of(np.zeros(10), np.arange(10) >= 8, 0) == pytest.approx(
+        (0.5, 0.2, 0, 0, np.nan, 0), nan_ok=True
+    )
 
 
 def test_users_with_no_training_rating_do_not_raise_the_auc():
@@ -27,7 +36,7 @@ def test_users_with_no_training_rating_do_not_raise_the_auc():
 
 def test_without_fakes_only_false_positives_are_measured():
     quality = Quality.of(np.arange(4.0), np.zeros(4, bool), 2)
-    assert quality == pytest.approx((np.nan, np.nan, np.nan, 0.25), nan_ok=True)
+    assert quality == pytest.approx((np.nan, np.nan, np.nan, 0.25, 0, np.nan), nan_ok=True)
 
 
 @pytest.mark.parametrize("together", [False, True])

@@ -6,6 +6,7 @@ import pytest
 
 from shillbench.core.arrays import positions
 from shillbench.core.components import built_in
+from shillbench.core.errors import InputError
 from shillbench.data.ratings import Profiles, Ratings
 from shillbench.models.base import Fit, Model
 from shillbench.testing.models import check_model
@@ -35,6 +36,10 @@ def test_degenerate_ratings_give_finite_scores(name, case):
         "all at the bottom": replace(sample, value=np.zeros(len(sample))),
         "none": sample.where(sample.value < 0),
     }[case]
+    if not MODELS[name].predicts_ratings and not len(ratings.liked()):
+        with pytest.raises(InputError, match="it was given none"):
+            MODELS[name]().fit(ratings, 0)
+        return
     fit = MODELS[name]().fit(ratings, 0).fold_in(ratings.where(ratings.value < 0))
     scores = fit.scores(positions(len(ratings.users)))
     assert scores.shape == ratings.shape
