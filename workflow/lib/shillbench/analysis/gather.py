@@ -92,9 +92,7 @@ def _stacked(
     owner = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     wildcards = typed(list(map(list, names)), keys).iloc[owner].reset_index(drop=True)
     filled = [part for part in parts if len(part)] or parts[:1]
-    rows = wildcards.join(pa.concat_tables(filled, promote_options="permissive").to_pandas())
-    rows = rows.assign(**{n: np.nan for n in {"outcome": "target_rank_before target_rank target_ndcg_before target_ndcg ndcg coverage_before coverage fake_positives ndcg_chance ndcg_se", "detection": "precision f1"}.get(kind, "").split() if n not in rows})  # DELETE once cells write these columns  # fmt: skip
-    return rows
+    return wildcards.join(pa.concat_tables(filled, promote_options="permissive").to_pandas())
 
 
 def _parquet(path: str) -> Any:

@@ -114,7 +114,10 @@ class JobResources:
                 millions *= max(millions, 1)
         elif script == "forge" and "surrogate" in plan.attacks[wildcards.attack]["settings"]:
             per_fit = SLOWEST_FIT
-        seconds = rate.seconds + per_fit * (rate.fits or len(targets.items) or targets.count)
+        fits: float = rate.fits or len(targets.items) or targets.count
+        if script == "cell":  # A tenth of the targets, and at least three, get further seeds.
+            fits += plan.config.noise_refits * max(3, fits / 10)
+        seconds = rate.seconds + per_fit * fits
         return ceil(BASE_MINUTES + MARGIN * seconds * millions / 60)
 
     def _millions(self, script: str, wildcards: Any, inputs: Any) -> float:

@@ -52,7 +52,7 @@ def _flattened(tree: ast.AST, found: Syntax) -> list[Any]:
     tokens: list[Any] = []
     ahead: list[Any] = [tree]
     for node in ahead:
-        kind = type(node)
+        kind: Any = type(node)
         if not isinstance(node, ast.AST):
             tokens.append([node])
             continue
@@ -73,7 +73,7 @@ def _flattened(tree: ast.AST, found: Syntax) -> list[Any]:
 
 
 @cache
-def _fields(kind: type[ast.AST]) -> list[str]:
+def _fields(kind: Any) -> list[str]:
     return [name for name in kind._fields if name not in _IGNORED_FIELDS]
 
 

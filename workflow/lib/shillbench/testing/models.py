@@ -88,8 +88,8 @@ def _folds_in(model: Model, ratings: Ratings) -> Iterator[str]:
         yield "`fold_in` changed the scores of users who were not folded in."
     if not np.array_equal(_scores(fit, ratings), before):
         yield "`fold_in` changed the fit that it was called on. Return a new one."
-    is_personal = bool(np.ptp(after, axis=0).any())
-    if is_personal and model.folds_in == np.array_equal(after[is_out], before[is_out]):
+    needs_none = model.folds_in and not np.ptp(after, axis=0).any()  # All get the same scores.
+    if not needs_none and model.folds_in == np.array_equal(after[is_out], before[is_out]):
         done = "changed no score" if model.folds_in else "changed scores"
         yield f"`fold_in` {done}, though the model has `folds_in = {model.folds_in}`."
 

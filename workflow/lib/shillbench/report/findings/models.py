@@ -85,9 +85,10 @@ def _most_robust(study: Study, names: list[str]) -> Conclusion:
     else:
         result = study.rank_models(learned, -1)
         answer = winner(result)
-        if not result.unresolved and study.models[result.first]["above_chance"] is None:
-            answer += ", though the quality of its lists is unknown"
         detail = [worst_case_of(study, result.first), study.significance(result), *left_out]
+        if not result.unresolved and study.models[result.first]["above_chance"] is None:
+            unknown = f"{answer} was moved least, but nothing shows that its lists beat chance."
+            answer, detail = CANNOT_TELL, [unknown, *detail]
     return Conclusion(_MOST, answer, " ".join([*detail, study.attacks_tried()]))
 
 
