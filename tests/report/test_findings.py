@@ -139,7 +139,8 @@ def test_unknown_accuracy_is_said_with_its_cause(read, held_out, words):
         account={"test": held_out},
         sweep=TWO_MODELS,
     )
-    assert finding("most robust")["answer"].endswith("the quality of its lists is unknown")
+    assert finding("most robust")["answer"] == "The data cannot tell."
+    assert "`user_knn` was moved least" in finding("most robust")["detail"]
     assert words in finding("most robust")["detail"]
 
 
