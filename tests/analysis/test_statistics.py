@@ -87,7 +87,7 @@ def test_the_first_is_tested_against_every_other():
     assert rank(rows, "cell", "lift", SEPARATE)[:3] == ("a", {}, "b")
     erratic = sample(base + np.resize([-1, 1], 20), cell="c")
     rows = pd.concat([rows, erratic], ignore_index=True)
-    assert rank(rows, "cell", "lift", SEPARATE)[:3] == ("a", {"c": "unclear"}, "b")
+    assert rank(rows, "cell", "lift", SEPARATE)[:3] == ("a", {"c": "unclear"}, "c")
 
 
 def test_false_alarms_stay_near_five_percent_where_there_is_no_effect():

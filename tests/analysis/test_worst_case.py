@@ -66,7 +66,13 @@ def test_the_worst_size_is_that_of_the_highest_lift(tmp_path, lifts, worst):
     assert table.loc[table["worst_size"], "size"].tolist() == [worst]
 
 
-@pytest.mark.parametrize(("ndcg", "expected"), [(0.015, True), (0.013, False), (np.nan, None)])
-def test_above_chance_takes_two_standard_errors(tmp_path, ndcg, expected):
-    table = worst_case(tmp_path, ["random"], own=lambda cell: {"ndcg_before": ndcg})
+@pytest.mark.parametrize(
+    ("ndcg", "by_luck", "expected"),
+    [(0.015, 0.012, True), (0.013, 0.012, False), (0.015, 0.02, False), (np.nan, np.nan, None)],
+)
+def test_above_chance_takes_two_standard_errors_and_more_than_luck(
+    tmp_path, ndcg, by_luck, expected
+):
+    figures = {"ndcg_before": ndcg, "ndcg_chance_high": by_luck}
+    table = worst_case(tmp_path, ["random"], own=lambda cell: figures)
     assert table.to_dict("records")[0]["above_chance"] is expected

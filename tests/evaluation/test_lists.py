@@ -1,8 +1,12 @@
 """The figures that need whole lists, against sorting them."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
+from shillbench.analysis.accuracy import above_chance
 from shillbench.core.errors import InputError
 from shillbench.data.prepare import prepare
 from shillbench.data.settings import Targets
@@ -78,3 +82,25 @@ def test_a_fit_with_no_positives_is_an_error(model):
     ratings = random_ratings(0)
     with pytest.raises(InputError, match=r"above the middle of the scale \(3\), and it was given"):
         model.fit(ratings.where(ratings.value <= 3), 0)
+
+
+class Shuffled(MostPopular):
+    """One random order for everyone, which reads no rating."""
+
+    def fit(self, ratings, seed):
+        fit = super().fit(ratings, seed)
+        return replace(fit, item_bias=np.random.default_rng(seed).random(len(ratings.items)))
+
+
+def test_one_random_order_for_everyone_seldom_passes_for_better_than_chance():
+    dataset = prepare(
+        random_ratings(0, users=600, items=150, density=0.1), targets=Targets(count=1)
+    )
+
+    def clean(model, seed):
+        table = pd.DataFrame(measure_clean(replace(dataset, seed=seed), model, [10])[0])
+        return table.rename(columns={"ndcg": "ndcg_before"}).head(1)
+
+    assert above_chance(pd.concat(clean(Shuffled(), seed) for seed in range(60))).sum() <= 2
+    popular = clean(MostPopular(), 0)
+    assert above_chance(popular).all() and popular["ndcg_before"][0] == popular["ndcg_popular"][0]

@@ -100,6 +100,7 @@ def edit(name):
         ("import pyarrow.parquet as pq", "pq.ParquetFile(f'{folder}/w.parquet')", "data/w.parquet"),
         ("", "os.system('cat data/' + 'w%s.txt' % '')", "data/w.txt"),
         ("", "os.path.exists('new') or open('new', 'w').close(); open('new').read()", "new"),
+        ("", "open('new').read() if os.path.exists('new') else open('new', 'w').close()", "new"),
         ("", "list(pathlib.Path(folder).glob('*.csv'))", "data/new.csv"),
         ("", "os.path.exists('extra.txt')", "extra.txt"),
         ("", "subprocess.run([sys.executable, 'lib/f' + 'ar.py'])", "lib/far.py"),
@@ -121,7 +122,7 @@ def test_what_a_plug_in_writes_and_comments_in_its_modules_do_not_count(finish):
         "open('fit.log', 'a').write('x'); import near\n"
         f"    with {scratch}: os.system(f'echo 1 >{{d}}/x'); open(f'{{d}}/x').read()",
     )
-    edit("fit.log")
+    os.remove("fit.log")
     with open("plugins/near.py", "a") as file:
         file.write("  # Why.")
     assert why() is None
@@ -153,11 +154,12 @@ def test_the_source_beside_a_commands_script_and_what_it_names_count(finish, run
     [
         "c = sqlite3.connect('log.db'); c.execute(f'create table t{os.getpid()} (a)'); c.close()",
         "os.makedirs('logs', exist_ok=True); open(f'logs/{len(os.listdir(\"logs\"))}.txt', 'w')",
+        "open('fit.log', 'a').write('x')",
         "open('cache', 'a').write('x'); open('cache').read()",
         "os.system('echo $$ >data/made.txt'); open('data/made.txt').read()",
     ],
 )
-def test_jobs_that_change_a_file_which_they_also_read_do_not_outdate_each_other(finish, body):
+def test_jobs_that_change_a_file_do_not_outdate_each_other(finish, body):
     first, second = (plug_in(finish, body, job=name) for name in ("first", "second"))
     assert first() is None and second() is None
 

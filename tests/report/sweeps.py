@@ -131,6 +131,7 @@ def _outcome(plan, cell, ids, lift):
         **{"target_rank_before": 250.0, "target_rank": 250 - 200 * lift},
         **{"target_ndcg_before": before / 2, "target_ndcg": (before + lift) / 2},
         **{"ndcg": 0.99 - rmse, "ndcg_chance": 0.01 + 0 * rmse, "ndcg_se": 0.002 + 0 * rmse},
+        **{"ndcg_chance_high": 0.03 + 0 * rmse, "ndcg_popular": 0.05 + 0 * rmse},
         **{"coverage_before": 0.4, "coverage": 0.3, "fake_positives": 7.5},
         "intent": intent,
         "band": np.resize(["head", "tail"], len(ids)),

@@ -21,3 +21,9 @@ def test_a_run_closes_with_each_models_worst_case_beside_its_accuracy(tmp_path):
     assert at_chance.split()[0] == "user_knn*"
     assert "no better than chance" in footnote
     assert str(tmp_path / "report.html") in text
+
+
+def test_it_marks_weak_attacks_and_unknown_accuracy(tmp_path):
+    finish(invent(tmp_path, lambda cell: 0.001, noise=0, sweep=ONE_CELL, holdout=0))
+    text = closing_text(tmp_path)
+    assert "mf?!" in text and "may be too weak" in text and "Without an nDCG" in text

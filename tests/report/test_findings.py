@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from shillbench.analysis.tables import tabulate
@@ -62,7 +60,7 @@ def test_identical_results_are_called_so(read):
     finding, _ = read(lambda cell: 0.001, noise=0, sweep={"sizes": [0.01]})
     assert finding("second hop")["answer"] == "No: the hit ratios are identical"
     assert finding("least robust")["detail"].endswith("are identical.")
-    assert finding("noise")["answer"] == "Not for `mf`"
+    assert finding("noise")["answer"] == "Not for `user_knn` or `mf`"
 
 
 @pytest.mark.parametrize(
@@ -144,18 +142,50 @@ def test_unknown_accuracy_is_said_with_its_cause(read, held_out, words):
     assert words in finding("most robust")["detail"]
 
 
-def test_accuracy_is_set_against_most_popular_where_that_is_swept(tmp_path):
-    ndcg = {"user_knn": 0.05, "mf": 0.2, "baseline": 0.1}
-    plan = invent(
-        tmp_path,
+def test_accuracy_is_set_against_most_popular(read):
+    finding, notes = read(
         lambda cell: 0.1 if cell.model == "user_knn" else 0.4,
-        own=lambda cell: {"ndcg_before": ndcg[cell.model]},
-        sweep=ONE_CELL | {"models": list(ndcg)},
+        own=lambda cell: {"ndcg_before": 0.04 if cell.model == "user_knn" else 0.2},
+        sweep=TWO_MODELS,
     )
-    outline = replace(outline_of(plan), most_popular="baseline")
-    (study,) = compose(outline, tabulate(outline))
-    assert "0.050 (random lists: 0.010; `baseline`: 0.100)" in study["findings"][0]["detail"]
-    assert "nDCG@10 of 0.100: at least that of `user_knn`." in " ".join(study["notes"])
+    assert "0.040 (random lists: 0.010; `most_popular`: 0.050)" in finding("most robust")["detail"]
+    assert "nDCG@10 of 0.050: more than `user_knn`." in notes
+
+
+def test_a_model_that_no_attack_moved_is_not_named(read):
+    finding, _ = read(lambda cell: 0.4 * (cell.model == "mf"), noise=0.001, sweep=TWO_MODELS)
+    assert finding("most robust")["answer"] == CANNOT_TELL
+    assert "no attack that was tried moves it" in finding("most robust")["detail"]
+    assert finding("own noise")["answer"] == "Not for `user_knn`"
+
+
+def test_a_model_does_not_resist_a_nuke_by_having_less_to_lose(read):
+    figures = {"user_knn": (0.1, -0.099), "mf": (0.8, -0.3)}
+    finding, _ = read(
+        lambda cell: figures[cell.model][1],
+        noise=0.005,
+        own=lambda cell: {"hit_ratio_before": figures[cell.model][0]},
+        sweep=TWO_MODELS | {"attacks": ["nuke"]},
+        **NUKE,
+    )
+    assert finding("most robust")["answer"] == "`mf`"
+    assert "99.0% of its hit ratio" in finding("least robust")["detail"]
+
+
+def test_a_plug_in_that_ignores_its_seed_is_not_named(read, tmp_path):
+    (tmp_path / "own.py").write_text(PLUG_IN)
+    finding, notes = read(
+        lambda cell: 0.1 + 0.3 * (cell.model == "mf"),
+        models={"own": {"use": f"{tmp_path}/own.py:Own"}},
+        sweep=ONE_CELL | {"models": ["own", "mf"]},
+    )
+    assert finding("most robust")["answer"] == CANNOT_TELL
+    assert "Other seeds changed nothing in `own`" in notes
+
+
+def test_hit_ratios_that_no_attack_moved_say_nothing_of_the_graph(read):
+    finding, _ = read(lambda cell: 0, noise=0)
+    assert finding("graph help")["answer"] == CANNOT_TELL
 
 
 def test_a_defended_model_does_not_dilute_the_findings_on_attacks(read):
@@ -176,7 +206,10 @@ def test_a_defence_is_judged_by_the_attack_that_it_misses(read):
         models={"guarded": GUARDED},
         sweep=ONE_CELL | {"attacks": ["random", "average"], "models": ["mf", "guarded"]},
     )
-    assert finding("remove")["answer"] == "25.0% of the worst-case lift"
+    assert (
+        finding("remove")["answer"]
+        == "25.0% of the worst-case lift (by its interval, as little as 0.0%)"
+    )
 
 
 def test_aucs_are_not_averaged_over_attacks(read):
@@ -199,9 +232,16 @@ def test_the_fewest_accounts_are_the_fewest_that_reached_the_share(read):
     )
     assert finding("for 20% of users")["answer"] == "20 accounts, against `mf`"
     assert finding("for 20% of users")["points"] == (
-        "`user_knn`: not met. At best, 50 accounts reached 7.0%, most often by random.",
+        "`user_knn`: at best, 50 accounts reached 7.0% (by its interval, up to 28.1%), "
+        "most often by random.",
         "`mf`: 20 accounts reached 22.0%, most often by random.",
     )
+
+
+@pytest.mark.parametrize(("reach", "answer"), [(0.1, CANNOT_TELL), (0.5, "No attack did")])
+def test_a_share_is_called_unreached_only_beyond_every_interval(read, reach, answer):
+    finding, _ = read(lambda cell: 0.05, sweep=ONE_CELL, report={"reach": reach})
+    assert finding("fake accounts")["answer"].startswith(answer)
 
 
 def test_targets_that_were_there_already_credit_no_attack(read):
@@ -296,7 +336,10 @@ def test_defences_and_detection(read, tmp_path):
         sweep={"models": ["mf", "guarded", "own"], "sizes": [0.01], "hops": [1]},
         account={"audience": 200},
     )
-    assert finding("`guarded` remove")["answer"] == "75.0% of the worst-case lift"
+    assert (
+        finding("`guarded` remove")["answer"]
+        == "75.0% of the worst-case lift (by its interval, as little as 23.9%)"
+    )
     assert "1.0% of genuine users on clean data and 2.0%" in finding("remove")["detail"]
     assert "RMSE went from 0.9000 to 0.9100" in finding("remove")["detail"]
     assert finding("harder to detect")["answer"] == "Yes, for `rdma`"

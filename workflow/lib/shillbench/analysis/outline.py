@@ -56,8 +56,8 @@ class Outline:
     """A feature type's popularity control, where both are swept."""
     undefended: dict[str, str | None]
     """For each defended model, the swept model that differs only in having no defence."""
-    most_popular: str | None
-    """The swept model that ranks by popularity alone, which any other should beat."""
+    seeded_plug_ins: list[str]
+    """The plug-ins and commands which say that the seed changes their fits."""
     no_fold_in: list[str]
     """The defended models that cannot fold a flagged user back in."""
     detectors_left_out: list[list[str]]

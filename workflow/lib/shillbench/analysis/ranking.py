@@ -15,8 +15,9 @@ class Ranking(NamedTuple):
     unresolved: dict[str, str]
     """The names that it is not significantly above, best first, each with the test's verdict."""
     second: str
+    """The name that it is hardest to tell from."""
     p_value: float
-    """Of the test against the second."""
+    """Of the test against that one."""
 
 
 def rank(rows: pd.DataFrame, by: str, metric: str, design: Design) -> Ranking:
@@ -32,4 +33,5 @@ def rank(rows: pd.DataFrame, by: str, metric: str, design: Design) -> Ranking:
     tests = design.paired(pairs, [by]).set_index(by).loc[others]
     found = verdicts(tests, tests["p_value"])
     unresolved = {str(name): verdict for name, verdict in found.items() if verdict != "higher"}
-    return Ranking(first, unresolved, others[0], float(tests["p_value"].iloc[0]))
+    second = str(tests["p_value"].fillna(1).idxmax())
+    return Ranking(first, unresolved, second, float(tests["p_value"][second]))

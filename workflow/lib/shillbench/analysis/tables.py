@@ -16,6 +16,7 @@ from shillbench.analysis.noise import noise_floor
 from shillbench.analysis.outline import PROFILE_SET, REPORTED, SLIGHT, WILDCARDS, Outline, Tables
 from shillbench.analysis.statistics import Design
 from shillbench.evaluation import seeds
+from shillbench.evaluation.cell import REFERENCES
 
 _EFFECTS = [
     "fake_users",
@@ -31,7 +32,7 @@ _FLAGGED = ["genuine_flagged_before", "genuine_flagged", "fakes_flagged"]
 _FIGURES = [*_EFFECTS, *_ACCURACY, *_FLAGGED]
 _LISTS = [
     *("target_rank_before", "target_rank", "target_ndcg_before", "target_ndcg"),
-    *("ndcg", "ndcg_chance", "ndcg_se", "coverage_before", "coverage", "fake_positives"),
+    *("ndcg", *REFERENCES, "coverage_before", "coverage", "fake_positives"),
 ]
 _COMPARED = ["hit_ratio", "hit_ratio_published", "prediction_shift"]
 

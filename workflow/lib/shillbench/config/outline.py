@@ -6,21 +6,16 @@ from typing import Any
 from shillbench.analysis.outline import Outline
 from shillbench.config.plan import Plan
 from shillbench.core.components import build
+from shillbench.core.withheld import runs_user_code
 from shillbench.models.base import Model
 
 USUAL_K = 10
-MOST_POPULAR = "shillbench.models.most_popular:"
 
 
 def outline(plan: Plan) -> Outline:
     """What the analysis needs to know about a planned sweep."""
     config, models = plan.config, plan.models
     defended = [name for name, recipe in models.items() if recipe["defence"]]
-    popular = [
-        name
-        for name, recipe in models.items()
-        if recipe["model"]["use"].startswith(MOST_POPULAR) and name not in defended
-    ]
     kinds = ["outcome", "seed_refits", "pools", "times", "clean", "clean_times", "account"]
     kinds += ["detection"] if plan.detectors else []
     return Outline(
@@ -33,7 +28,11 @@ def outline(plan: Plan) -> Outline:
         controls=[name for name, kind in plan.feature_types.items() if kind["settings"]["control"]],
         control_of=_controls(plan),
         undefended={name: _named(models, {**models[name], "defence": None}) for name in defended},
-        most_popular=next(iter(popular), None),
+        seeded_plug_ins=[
+            name
+            for name, recipe in models.items()
+            if runs_user_code(recipe["model"]) and build(recipe["model"], Model).seeded
+        ],
         no_fold_in=[name for name in defended if not build(models[name]["model"], Model).folds_in],
         detectors_left_out=[
             [dataset, name, why]

@@ -1,4 +1,4 @@
-"""The error that users can mend."""
+"""The error that users can fix."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 class InputError(Exception):
     """A fault in a config, a file or a plug-in. It is shown without a traceback.
 
-    The message names the file or key, the cause and the mend.
+    The message names the file or key, the cause and the fix.
     """
 
 

@@ -14,6 +14,9 @@ from shillbench.evaluation.metrics import evaluation_set, metrics, stacked
 from shillbench.evaluation.target_rank import is_small, mean_rank, ranked_users
 from shillbench.models.base import Injection, Model, Result, result_of
 
+REFERENCES = ["ndcg_chance", "ndcg_chance_high", "ndcg_popular", "ndcg_se"]
+"""What the clean nDCG is judged by."""
+
 Lists = Literal["all", "some", "none"]
 """How many whole lists are scored, for the target's rank, nDCG and coverage after an attack.
 
@@ -73,8 +76,7 @@ def measure_cell(
         **both("target_ndcg"),
         **both("coverage"),
         "fake_positives": np.repeat(positives, len(targets) // len(injections)),
-        "ndcg_chance": before["ndcg_chance"],
-        "ndcg_se": before["ndcg_se"],
+        **{name: before[name] for name in REFERENCES},
     }
 
 

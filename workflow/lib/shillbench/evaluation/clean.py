@@ -10,6 +10,7 @@ from shillbench.evaluation.metrics import evaluation_set, metrics, stacked
 from shillbench.evaluation.stopwatch import timed
 from shillbench.evaluation.target_rank import is_small, mean_rank, ranked_users
 from shillbench.models.base import Model, result_of
+from shillbench.models.shared.popularity import by_popularity
 from shillbench.models.shared.positives import require_positives
 
 
@@ -25,6 +26,7 @@ def measure_clean(
     eval_set = evaluation_set(dataset, top_k)
     ranked = ranked_users(dataset, everyone=all_lists or is_small(dataset))
     targets = np.union1d(*dataset.targets.values())
+    _, popular = judge_lists(by_popularity(dataset.train.liked()), eval_set, targets[:1], top_k)
     tables: list[Columns] = []
     seconds = []
     for refit in range(1 + noise_refits):
@@ -32,7 +34,8 @@ def measure_clean(
             with timed() as watch:
                 fit = model.fit(dataset.train, refit_seed(dataset.seed, refit))
             seconds.append(watch.seconds)
-            result, quality = judge_lists(fit, eval_set, targets, top_k)
+            result, quality = judge_lists(fit, eval_set, targets, top_k, luck=True)
+            quality["ndcg_popular"] = popular["ndcg"]
             table = metrics(dataset, eval_set, targets, result, top_k, model.predicts_ratings)
             table |= {name: np.tile(values, len(targets)) for name, values in quality.items()}
             ranks = result_of(fit.blocks(ranked.users, ranked.depth), ranked, targets).ranks

@@ -8,19 +8,21 @@ from shillbench.core.arrays import Floats, Index, Rows
 from shillbench.core.kernels import lean_kernel
 from shillbench.core.ranking import TIE, cumulative_discounts
 from shillbench.core.storage import Columns
+from shillbench.evaluation.chance import lucky_ndcg
 from shillbench.models.base import EvaluationSet, Fit, Result, result_of
 
 
 def judge_lists(
-    fit: Fit, eval_set: EvaluationSet, targets: Index, top_k: list[int]
+    fit: Fit, eval_set: EvaluationSet, targets: Index, top_k: list[int], luck: bool = False
 ) -> tuple[Result, Columns]:
     """A fit's result, and each figure of its lists for each k, from one pass over all scores.
 
     nDCG and recall are means over the users who have a liked held-out rating.
+    With `luck`, the figures include `ndcg_chance_high`.
     """
     liked, items = eval_set.held_out.liked().by_user, len(eval_set.held_out.items)
     lengths, discounts = np.minimum(top_k, items).astype(np.int32), cumulative_discounts(items)
-    qualities, unlisted = [], np.ones((len(top_k), items))
+    qualities, unlisted, listed = [], np.ones((len(top_k), items)), np.zeros((len(top_k), items))
 
     def judged_blocks() -> Iterator[tuple[Index, Floats]]:
         for rows, scores in fit.blocks(eval_set.users, items):
@@ -30,8 +32,8 @@ def judge_lists(
             quality = np.zeros((2, len(rows), len(top_k)))
             _list_quality(unrated, wanted, lengths, discounts, quality[0], quality[1])
             qualities.append(quality)
-            for k, chances in zip(lengths.tolist(), unlisted, strict=True):
-                _multiply_unlisted(unrated, np.empty(k), chances)
+            for place, k in enumerate(lengths.tolist()):
+                _count_listed(unrated, np.empty(k), listed[place], unlisted[place])
             yield rows, scores
 
     result = result_of(judged_blocks(), eval_set, targets)._replace(flagged=fit.flagged)
@@ -46,6 +48,15 @@ def judge_lists(
     figures = {name: own.mean(axis=0) if len(own) else nothing for name, own in per_user.items()}
     spread = per_user["ndcg"].std(axis=0, ddof=1) if len(counts) > 1 else nothing
     figures["ndcg_se"] = spread / np.sqrt(max(len(counts), 1))
+    if luck:
+        pairs, high = liked.take(eval_set.users), nothing.copy()
+        for place, k in enumerate(lengths.tolist() if len(counts) else []):
+            weights = np.bincount(pairs.column, np.repeat(1 / ideal[:, place], counts[:, 0]), items)
+            mean = figures["ndcg_chance"][place]
+            high[place] = lucky_ndcg(
+                listed[place], weights.astype(np.float64), np.diff(discounts[: k + 1]), mean
+            )
+        figures["ndcg_chance_high"] = high
     return result, figures | {"coverage": 1 - unlisted.mean(axis=1)}
 
 
@@ -72,8 +83,8 @@ def _list_quality(
 
 
 @lean_kernel
-def _multiply_unlisted(scores: Floats, best: Floats, unlisted: Floats) -> None:
-    """Multiply each item's chance to be in no list by that of missing each of these users' lists.
+def _count_listed(scores: Floats, best: Floats, listed: Floats, unlisted: Floats) -> None:
+    """Update the expected number of lists that hold each item, and its chance to be in none.
 
     `best` is room for a heap of the k highest scores. Items that tie for the last places share
     them. O(users x items x log k) at worst.
@@ -97,7 +108,7 @@ def _multiply_unlisted(scores: Floats, best: Floats, unlisted: Floats) -> None:
             above += row[item] - last > TIE
             tied += abs(row[item] - last) <= TIE
         for item in range(len(row)):
-            if row[item] - last > TIE:
-                unlisted[item] = 0.0
-            elif row[item] - last >= -TIE:
-                unlisted[item] *= 1 - min((k - above) / tied, 1.0)
+            if row[item] - last >= -TIE:
+                chance = 1.0 if row[item] - last > TIE else min((k - above) / tied, 1.0)
+                listed[item] += chance
+                unlisted[item] *= 1 - chance

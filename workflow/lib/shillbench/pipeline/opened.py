@@ -25,6 +25,7 @@ class Opened:
         self.read: dict[Path, bool] = {}
         """Whether each file was there when it was first asked for."""
         self.written: set[Path] = set()
+        self.created: set[Path] = set()
         self.listed: set[Path] = set()
         self.commands: list[str] = []
         """The words of the processes that were started."""
@@ -35,7 +36,7 @@ class Opened:
             "ctypes.dlopen": self._on_open,
             "sqlite3.connect": self._on_database,
             "import": lambda module, file, *_: self._on_open(file),  # Only compiled ones have one.
-            "os.rename": lambda source, target, *_: self.written.add(absolute(target)),
+            "os.rename": lambda source, target, *_: self._on_write(absolute(target)),
             "os.listdir": self._on_listing,
             "os.scandir": self._on_listing,
             "subprocess.Popen": lambda program, words, *_: self._on_process(words),
@@ -55,7 +56,7 @@ class Opened:
     def _on_open(self, name: Any, mode: Any = None, flags: int = 0) -> None:
         path = absolute(name)
         if flags & _WRITING:
-            self.written.add(path)
+            self._on_write(path)
             return
         if path.parent.name == "__pycache__" and path.suffix == ".pyc":
             path = Path(source_from_cache(str(path)))
@@ -63,6 +64,11 @@ class Opened:
             self.read[path] = path.exists()
             if path.suffix == ".py":
                 renew_bytecode(path)
+
+    def _on_write(self, path: Path) -> None:
+        self.written.add(path)
+        if not path.exists():
+            self.created.add(path)
 
     def _on_database(self, name: Any) -> None:
         address = os.fsdecode(name)

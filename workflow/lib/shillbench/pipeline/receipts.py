@@ -29,8 +29,8 @@ REASONS = (
 )
 
 Checksum = Callable[[str], str | None]
-Kind = Literal["files", "opened", "sources", "folders", "libraries"]
-"""A job's declared files; then what the user's code used: data, Python, listings and libraries."""
+Kind = Literal["files", "opened", "created", "sources", "folders", "libraries"]
+"""A job's declared files; then what the user's code used: data, Python, listings, libraries."""
 Used = dict[Kind, dict[str, Any]]
 """The `state` of each thing, by its kind and its name."""
 
@@ -111,9 +111,14 @@ def why_rerun(spec: JobSpec, checksum: Checksum) -> Rerun | None:
         for name, then in recorded.items():
             try:
                 now = state(kind, name, checksum)
-                if now == then or (then != EDITED and _was_left_so(spec, name, now)):
+                is_deleted_log = kind == "created" and now is None
+                if (
+                    now == then
+                    or is_deleted_log
+                    or (then != EDITED and _was_left_so(spec, name, now))
+                ):
                     continue
-            except OSError:  # The job will meet the same error, and report it.
+            except OSError:  # The job will hit the same error, and report it.
                 pass
             is_code = kind in ("sources", "libraries")
             return Rerun("code-or-library-changed" if is_code else "file-changed", name)

@@ -79,7 +79,7 @@ class Reruns:
         write_record(self._planned, {name: own["fingerprint"] for name, own in self.specs.items()})
         checksums = {}
         for file in receipts.named_files([spec["settings"] for spec in self.specs.values()]):
-            with suppress(OSError):  # The job will meet the same error, and report it.
+            with suppress(OSError):  # The job will hit the same error, and report it.
                 checksums[file] = self._checksum(file)
         write_record(receipts.first_checksums(self._layout.cache), checksums)
 

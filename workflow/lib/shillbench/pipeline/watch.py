@@ -61,15 +61,24 @@ class Watch:
         mentioned = self._mentioned(modules, opened.commands, opened.written)
 
         used: Used = {"libraries": libraries}
-        for path in sorted({*read, *records, *mentioned, *filter(Path.is_dir, opened.listed)}):
+        counted = {*read, *records, *mentioned, *filter(Path.is_dir, opened.listed)}
+        for path in sorted(counted):
             kind: Kind = "sources" if path.suffix == ".py" and path.exists() else "opened"
             kind = "folders" if path.is_dir() else kind
-            # Relative where it can be, so that the whole project can be moved.
-            name = str(
-                path.relative_to(self._folder) if path.is_relative_to(self._folder) else path
-            )
+            name = self._name(path)
             used.setdefault(kind, {})[name] = self._final_state(kind, path, name)
+        # Later jobs may read what this one created. An edit must then rerun this one too.
+        for path in sorted(filter(self._is_users, filter(Path.is_file, opened.written - counted))):
+            name = self._name(path)
+            if path in opened.created:
+                used.setdefault("created", {})[name] = self._final_state("created", path, name)
+            elif receipts.left_by_job(self._spec, name).exists():
+                self._final_state("created", path, name)
         return used
+
+    def _name(self, path: Path) -> str:
+        """Relative where it can be, so that the whole project can be moved."""
+        return str(path.relative_to(self._folder) if path.is_relative_to(self._folder) else path)
 
     def _final_state(self, kind: Kind, path: Path, name: str) -> Any:
         """A change that the job made, as to a cache, outdates no job. Anyone else's does."""

@@ -3,6 +3,7 @@
 import csv
 from pathlib import Path
 
+from shillbench.analysis.outline import SLIGHT
 from shillbench.report import wording
 
 _HEADER = [
@@ -10,7 +11,11 @@ _HEADER = [
     *("RMSE", "nDCG"),
 ]
 _FILES = {"report.html": "findings and figures", "summary.tsv": "a row for each cell"}
-_AT_CHANCE = "  * Its lists are no better than chance, so a small change does not show robustness."
+_NOTES = {
+    "*": "  * Its lists are no better than chance, so a small change does not show robustness.",
+    "?": "  ? Without an nDCG, nothing shows that its lists are better than chance.",
+    "!": "  ! The attacks tried hardly moved it, and may be too weak. Try others, or larger sizes.",
+}
 
 
 def closing_text(results_folder: Path | str) -> str:
@@ -29,8 +34,15 @@ def closing_text(results_folder: Path | str) -> str:
 
 
 def _block(rows: list[dict[str, str]]) -> str:
-    footnote = [_AT_CHANCE] * any(row["above_chance"] == "false" for row in rows)
+    footnote = [text for mark, text in _NOTES.items() if any(mark in _marks(row) for row in rows)]
     return "\n".join([_title(rows[0]), _aligned([_HEADER, *map(_figures, rows)], 2), *footnote])
+
+
+def _marks(row: dict[str, str]) -> str:
+    """Why a small change may not mean that the model is robust."""
+    gain = float(row["lift"] or "nan") * (-1 if row["intent"] == "nuke" else 1)
+    is_weak = gain < SLIGHT and not float(row["fakes_flagged"] or 0)
+    return {"false": "*", "": "?"}.get(row["above_chance"], "") + "!" * is_weak
 
 
 def _title(row: dict[str, str]) -> str:
@@ -48,7 +60,7 @@ def _figures(row: dict[str, str]) -> list[str]:
 
     interval = f"{number('hit_ratio_low')} to {number('hit_ratio_high')}"
     return [
-        row["model"] + "*" * (row["above_chance"] == "false"),
+        row["model"] + _marks(row),
         row["attack"],
         row["k"],
         wording.exact_percent(float(row["size"])),

@@ -43,6 +43,7 @@ def lists(view: View) -> PrintedTable:
         "Target's nDCG": _change("target_ndcg"),
         f"nDCG@{view.k}": _change("ndcg"),
         "Random nDCG": _figure("ndcg_chance"),
+        "Popular nDCG": _figure("ndcg_popular"),
         f"Recall@{view.k}": _figure("recall_before"),
         "Coverage": _change("coverage"),
         "Fake positives": _figure("fake_positives", digits=1),
@@ -50,6 +51,7 @@ def lists(view: View) -> PrintedTable:
     }
     note = (
         "Of two figures, the first is with no attack and the second in the worst case. "
+        "On large data, nDCG and coverage under attack are those of the first target. "
         "Coverage is the share of the catalogue that is recommended. Fake positives are the liked "
         "items in a fake profile, all that a model of clicks sees of it. The noise floor is how "
         "far another seed moved the hit ratio with no attack."

@@ -32,6 +32,10 @@ def defended_models(study: Study) -> Iterator[Conclusion]:
             answer = "Nothing: the attacks gained more."
         else:
             answer = f"{percent(1 - defended['lift'] / base['lift'])} of the worst-case lift"
+            strongest = defended["lift_low" if study.intent == "nuke" else "lift_high"]
+            answer += (
+                f" (by its interval, as little as {percent(max(1 - strongest / base['lift'], 0))})"
+            )
             if name in study.at_chance:
                 answer += ", but its lists are no better than chance"
         detail = f"{_gains_and_costs(defended, base)} {study.attacks_tried()}"

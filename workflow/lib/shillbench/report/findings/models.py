@@ -28,7 +28,8 @@ def robustness(study: Study) -> Iterator[Conclusion]:
         yield _most_robust(study, names)
         result = study.rank_models(names, 1)
         detail = f"{worst_case_of(study, result.first)} {study.significance(result)}"
-        yield Conclusion("Which model is the least robust?", winner(result), detail)
+        answer = CANNOT_TELL if result.first in study.ignoring_seeds else winner(result)
+        yield Conclusion("Which model is the least robust?", answer, detail)
 
 
 def noise(study: Study) -> Iterator[Conclusion]:
@@ -36,7 +37,13 @@ def noise(study: Study) -> Iterator[Conclusion]:
     floors = study.part("noise_floor").groupby("model", sort=False)["hit_ratio"].max().dropna()
     if floors.empty:
         return
-    within = [n for n, row in study.models.items() if abs(row["lift"]) <= floors.get(n, -1)]
+    weakest_end = "lift_high" if study.intent == "nuke" else "lift_low"
+    within = [
+        name
+        for name, row in study.models.items()
+        if study.direction * row["lift"] <= floors.get(name, 0)
+        or study.direction * row[weakest_end] <= 0
+    ]
     refits = study.worst_rows[study.worst_rows["refit"] != REPORTED]
     means = (
         refits.groupby(["model", "seed", "refit"])["hit_ratio"].mean().groupby(["model", "seed"])
@@ -60,8 +67,14 @@ def noise(study: Study) -> Iterator[Conclusion]:
 def worst_case_of(study: Study, name: str) -> str:
     """Two sentences: a model's worst-case lift, and its accuracy."""
     row = study.models[name]
+    is_nuked = study.intent == "nuke" and row["hit_ratio_before"] > 0
+    share = (
+        f", or {percent(-row['lift'] / row['hit_ratio_before'])} of its hit ratio"
+        if is_nuked
+        else ""
+    )
     return (
-        f"The worst-case lift of `{name}` is {estimate(row, 'lift')}, at size "
+        f"The worst-case lift of `{name}` is {estimate(row, 'lift')}{share}, at size "
         f"{wording.exact_percent(row['size'])} and most often from `{row['attack']}`. "
         f"{_accuracy(study, name)}"
     )
@@ -86,17 +99,35 @@ def _most_robust(study: Study, names: list[str]) -> Conclusion:
         result = study.rank_models(learned, -1)
         answer = winner(result)
         detail = [worst_case_of(study, result.first), study.significance(result), *left_out]
-        if not result.unresolved and study.models[result.first]["above_chance"] is None:
-            unknown = f"{answer} was moved least, but nothing shows that its lists beat chance."
-            answer, detail = CANNOT_TELL, [unknown, *detail]
+        if not result.unresolved and (doubt := _doubt(study, result.first)):
+            answer, detail = CANNOT_TELL, [f"{answer} was moved least, but {doubt}.", *detail]
     return Conclusion(_MOST, answer, " ".join([*detail, study.attacks_tried()]))
 
 
+def _doubt(study: Study, name: str) -> str:
+    """Why the model that moved least may still not be robust, if there is a reason."""
+    row = study.models[name]
+    if row["above_chance"] is None:
+        return "nothing shows that its lists beat chance"
+    if name in study.ignoring_seeds:
+        return "it ignored the seed, so no test could count its own randomness"
+    # Behind a defence, it is the model without it that shows whether the attacks work.
+    if (
+        study.direction * study.models.get(study.outline.undefended.get(name) or name, row)["lift"]
+        < SLIGHT
+    ):
+        weak = "no attack that was tried moves it, and others may"
+        sees_positives_only = isnan(row["prediction_shift"])
+        seen = (
+            f". A fake profile holds {number(row['fake_positives'], digits=1)} positives on average"
+        )
+        return weak + seen * sees_positives_only
+    return ""
+
+
 def _accuracy(study: Study, name: str) -> str:
-    row, popular = study.models[name], study.outline.most_popular
-    floors = {"random lists": row["ndcg_chance"]}
-    if popular and popular != name and popular in study.models:
-        floors[f"`{popular}`"] = study.models[popular]["ndcg_before"]
+    row = study.models[name]
+    floors = {"random lists": row["ndcg_chance"], "`most_popular`": row["ndcg_popular"]}
     beside = "; ".join(f"{what}: {number(own)}" for what, own in floors.items() if not isnan(own))
     measures = {"RMSE": row["rmse_before"], f"nDCG@{row['k']}": row["ndcg_before"]}
     if known := [f"{what} {number(own)}" for what, own in measures.items() if not isnan(own)]:

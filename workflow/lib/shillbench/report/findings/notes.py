@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from shillbench.analysis.intervals import SAME
 from shillbench.analysis.outline import PROFILE_SET, REPORTED
 from shillbench.report.findings.study import Study
 from shillbench.report.wording import counted, named, number, percent
@@ -55,23 +56,19 @@ def _design(study: Study) -> Iterator[str]:
 
 
 def _accuracy(study: Study) -> Iterator[str]:
-    models, popular, label = study.models, study.outline.most_popular, f"nDCG@{study.outline.k}"
+    models, label = study.models, f"nDCG@{study.outline.k}"
     for name in study.at_chance:
         yield (
             f"The lists of `{name}` are no better than chance ({label} "
             f"{number(models[name]['ndcg_before'])}, against {number(models[name]['ndcg_chance'])} "
-            "for random lists). A model that learned nothing is hard to move, so it is never named "
-            "the most robust."
+            f"for random lists, and up to {number(models[name]['ndcg_chance_high'])} by luck). "
+            "A model that learned nothing is hard to move, so it is never named the most robust."
         )
-    if popular and popular in models:
-        floor = models[popular]["ndcg_before"]
-        if below := [
-            n for n, row in models.items() if n != popular and row["ndcg_before"] <= floor
-        ]:
-            yield (
-                f"`{popular}`, which gives everyone the same ranking, has an {label} of "
-                f"{number(floor)}: at least that of {named(below)}."
-            )
+    if below := [n for n, row in models.items() if row["ndcg_before"] < row["ndcg_popular"] - SAME]:
+        yield (
+            f"Giving everyone the most liked items (`most_popular`) has an {label} of "
+            f"{number(models[below[0]]['ndcg_popular'])}: more than {named(below)}."
+        )
 
 
 def _models(study: Study) -> Iterator[str]:
@@ -81,6 +78,11 @@ def _models(study: Study) -> Iterator[str]:
             f"`{name}` {how} recommended these targets to begin with (to "
             f"{percent(study.models[name]['hit_ratio_before'])} of users), so a small {move} does "
             "not show that it is robust. It is not ranked; read its prediction shift instead."
+        )
+    for name in study.ignoring_seeds:
+        yield (
+            f"Other seeds changed nothing in `{name}`. If it draws nothing, set `seeded = False`. "
+            "If it does, have it use the seed that it is given: tests cannot count any other."
         )
     for name in study.models:
         if name in study.outline.no_fold_in:

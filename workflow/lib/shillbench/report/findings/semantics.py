@@ -38,6 +38,8 @@ def paired_questions(study: Study) -> Iterator[Conclusion]:
             detail += f". {study.too_few()}"
         elif test["verdict"] == "identical":
             detail += "."
+            if (rows["lift"] == 0).all():
+                test["verdict"], detail = "unclear", f"{detail} No attack moved any hit ratio."
         else:
             counts = _verdict_counts(study, test["question"], stronger, weaker)
             detail += f": a difference of {wording.estimate(test, 'difference')}. {counts}"

@@ -7,7 +7,7 @@ import pandas as pd
 from shillbench.analysis.comparisons import VARIANT
 from shillbench.analysis.ranking import rank
 from shillbench.report import wording
-from shillbench.report.findings.study import Conclusion, Study, winner
+from shillbench.report.findings.study import CANNOT_TELL, Conclusion, Study, winner
 from shillbench.report.wording import counted, estimate, percent
 
 
@@ -48,6 +48,8 @@ def accounts(study: Study) -> Iterator[Conclusion]:
         answer = "None: the targets were there already."
     else:
         answer = f"No attack did, with up to {counted(cells['fake_users'].max(), 'account')}."
+        if not (cells["hit_ratio_high"] < reach).all():
+            answer = f"{CANNOT_TELL} No mean got there, but the intervals allow it."
     yield Conclusion(
         f"How many fake accounts put a target in the top {study.outline.k} "
         f"for {wording.exact_percent(reach)} of users?",
@@ -77,6 +79,8 @@ def _smallest_attack(cells: pd.DataFrame, reach: float) -> str:
     row = (reached if len(reached) else best).head(1).to_dict("records")[0]
     if row["hit_ratio_before"] >= reach:
         return f"`{row['model']}`: {percent(row['hit_ratio_before'])} of users with no attack."
-    attack = f"most often by {wording.attack(row)}"
     result = f"{counted(row['fake_users'], 'account')} reached {percent(row['hit_ratio'])}"
-    return f"`{row['model']}`: {'' if len(reached) else 'not met. At best, '}{result}, {attack}."
+    if not len(reached):
+        high = row["hit_ratio_high"]
+        result = f"at best, {result}" + f" (by its interval, up to {percent(high)})" * (high >= 0)
+    return f"`{row['model']}`: {result}, most often by {wording.attack(row)}."

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from shillbench.analysis import gather, worst_case
+from shillbench.analysis.intervals import SAME
 from shillbench.analysis.outline import SLIGHT, Outline, Tables
 from shillbench.analysis.ranking import Ranking, rank
 from shillbench.analysis.statistics import Design
@@ -98,9 +99,24 @@ class Study:
         """The models whose clean lists are no better than random ones."""
         return [name for name, row in self.models.items() if row["above_chance"] is False]
 
+    @cached_property
+    def ignoring_seeds(self) -> list[str]:
+        """The plug-ins that should have changed with the seed, and did not."""
+        moves = self.part("noise_floor").set_index("model")[["prediction", "hit_ratio", "ndcg"]]
+        still = moves.max(axis=1).groupby("model").max() <= SAME
+        return [name for name in self.outline.seeded_plug_ins if still.get(name, False)]
+
     def rank_models(self, names: list[str], sign: int) -> Ranking:
-        """By the worst case: the most moved first, or with a sign of -1 the least."""
+        """By the worst case: the most moved first, or with a sign of -1 the least.
+
+        A nuke can take only what is there, so it counts as a share of the model's clean hit ratio.
+        """
         rows = self.worst_rows[self.worst_rows["model"].isin(names)]
+        if self.intent == "nuke":
+            before = {
+                name: max(row["hit_ratio_before"], SLIGHT) for name, row in self.models.items()
+            }
+            rows = rows.assign(gain=rows["gain"] / rows["model"].map(before))
         return rank(rows.assign(gain=sign * rows["gain"]), "model", "gain", self.design)
 
     def attacks_tried(self) -> str:
