@@ -1,8 +1,8 @@
 """One cell's outcome: a model refitted after each injection, compared with its clean fit."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
@@ -86,33 +86,36 @@ def _attacked(
     """The figures after each injection."""
     train, seed, eval_set = dataset.train, dataset.seed, evaluation_set(dataset, top_k)
     ranked = ranked_users(dataset, everyone=lists == "all")
-    # For models whose faster route makes no fit. It does no work unless it is read.
-    deep_results = enumerate(_lazily(lambda: model.refit(train, injections, ranked, seed)))
-    results = model.refit(train, injections, eval_set, seed)
-    for number, ((fakes, targets), result) in enumerate(zip(injections, results, strict=True)):
-        table = metrics(dataset, eval_set, targets, result, top_k, model.predicts_ratings)
-        table |= dict.fromkeys(
-            ["target_rank", "ndcg", "coverage"], np.full(len(table["k"]), np.nan)
-        )
-        fit, ranks = result.fit, None
-        if lists == "all" or (lists == "some" and number == 0):
+    skipped: list[Result | None] = [None] * len(injections)
+    # A route that makes no fit is of no use when all lists are scored, and ranks a sample faster.
+    has_no_fits = not (model.refit_makes_fits or dataset.together)
+    is_useless, ranks_sample = (lists == own and has_no_fits for own in ("all", "some"))
+    results = skipped if is_useless else model.refit(train, injections, eval_set, seed)
+    samples = model.refit(train, injections, ranked, seed) if ranks_sample else skipped
+    rows = zip(injections, results, samples, strict=True)
+    for number, ((fakes, targets), result, deep) in enumerate(rows):
+        figures = dict.fromkeys(["ndcg", "coverage"], np.full(len(top_k), np.nan))
+        is_judged = lists == "all" or (lists == "some" and number == 0)
+        if is_judged or (lists == "some" and deep is None):
+            fit = result.fit if result else None
             fit = model.fit(train.joined(fakes), seed) if fit is None else fit
-            deep = replace(eval_set, depth=ranked.depth) if lists == "all" else eval_set
-            full, quality = judge_lists(fit, deep, targets, top_k)
-            table |= {name: np.tile(quality[name], len(targets)) for name in ("ndcg", "coverage")}
-            ranks = full.ranks if lists == "all" else None
-        if lists == "some":
-            if fit is not None:
-                ranks = result_of(fit.blocks(ranked.users, ranked.depth), ranked, targets).ranks
-            else:
-                ranks = next(own for at, own in deep_results if at == number).ranks
-        if ranks is not None:
-            table["target_rank"] = np.repeat(mean_rank(dataset, ranked, targets, ranks), len(top_k))
-        yield table
-
-
-def _lazily(make: Callable[[], Iterable[Result]]) -> Iterator[Result]:
-    yield from make()
+            if lists == "all":
+                deep, figures = judge_lists(
+                    fit, replace(eval_set, depth=ranked.depth), targets, top_k
+                )
+            elif is_judged:
+                _, figures = judge_lists(fit, eval_set, targets, top_k)
+            deep = deep or result_of(fit.blocks(ranked.users, ranked.depth), ranked, targets)
+        result = cast(Result, result or deep)
+        rank = (
+            mean_rank(dataset, ranked, targets, deep.ranks)
+            if deep
+            else np.full(len(targets), np.nan)
+        )
+        yield metrics(dataset, eval_set, targets, result, top_k, model.predicts_ratings) | {
+            "target_rank": np.repeat(rank, len(top_k)),
+            **{name: np.tile(figures[name], len(targets)) for name in ("ndcg", "coverage")},
+        }
 
 
 def _clean_rows(clean: Columns, targets: list[str], top_k: list[int]) -> Columns:

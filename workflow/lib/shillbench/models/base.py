@@ -113,6 +113,8 @@ class Model(Settings):
     """False where the seed changes nothing."""
     folds_in: ClassVar[bool] = False
     """Whether its fits implement `fold_in`."""
+    refit_makes_fits: ClassVar[bool] = True
+    """False where `refit` finds its results without making each fit."""
     tuned: ClassVar[dict[str, list[Any]]] = {}
     """Settings that cross-validation picks from these values, unless a config gives them."""
 

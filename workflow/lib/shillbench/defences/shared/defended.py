@@ -33,10 +33,11 @@ def defend(model: Model, detector: Detector, features: "Features | None" = None)
     def flags(ratings: Ratings) -> Flags:
         return detector.screen(ratings, features) > detector.threshold
 
-    # `predicts_ratings` and `seeded` are class attributes, so each defended model needs a class.
+    # What a model can do is said by class attributes, so each defended model needs a class.
     class Defended(Model):
         predicts_ratings = model.predicts_ratings
         seeded = model.seeded
+        refit_makes_fits = model.refit_makes_fits
 
         def fit(self, ratings: Ratings, seed: int) -> Fit:
             return _fit_without(flags(ratings), model, ratings, seed)

@@ -28,6 +28,7 @@ class KnnModel(Model):
 
     seeded = False
     folds_in = True
+    refit_makes_fits = False
 
     k: int = Field(40, ge=1, le=1_000_000, description="How many neighbours an estimate rests on.")
 
