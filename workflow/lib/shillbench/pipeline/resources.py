@@ -44,14 +44,14 @@ RATES = {
     "detect": Rate(mb=900, seconds_per_fit=2),
     "tune": Rate(mb=900, seconds_per_fit=None, fits=30),
     "clean": Rate(mb=900, seconds=50, seconds_per_fit=None, fits=3),
-    "cell": Rate(mb=900, seconds=50, seconds_per_fit=None),
+    "cell": Rate(mb=900, seconds=100, seconds_per_fit=None),
 }
-SLOWEST_FIT = 16
+SLOWEST_FIT = 20
 """Seconds for a million ratings: `bpr`'s. It also stands in for plug-ins and for `optimized`."""
 FITS = {
     **dict.fromkeys(["Baseline", "MostPopular", "Mf", "RobustMf", "Pmf"], 1.5),
     **dict.fromkeys(["Nmf", "Als", "UserKnn", "ItemKnn"], 2.5),
-    **{"Bpmf": 4, "Chiron": 4, "SlopeOne": 8},
+    **{"Bpmf": 4, "Chiron": 5, "SlopeOne": 10},
 }
 _QUADRATIC = ("UserKnn", "ItemKnn", "SlopeOne")
 """For these, ranking for every user grows as users times ratings."""
