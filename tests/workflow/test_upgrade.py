@@ -20,6 +20,7 @@ def test_it_is_used_and_every_figure_of_a_target_stays(tmp_path):
     project = experiment.create(tmp_path)
     project.set("datasets.plain", {"use": "demo", "generate": {"users": 50, "items": 40}})
     project.set("detectors", ["rdma"])
+    project.edit("item_means.py", "from shillbench.core.errors import InputError\n", "")
     shutil.rmtree(project / "workflow")
     subprocess.run(["tar", "x"], input=archive.stdout, cwd=tmp_path, check=True)
     project.run(cores=2)
