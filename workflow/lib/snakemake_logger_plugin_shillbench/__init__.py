@@ -45,8 +45,8 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
         self._errors: list[str] = []
         """Held back, as a failed job's own log tells the cause better."""
         self._if_idle: Callable[[], str] | None = None
-        self._has_started = self._has_closed = self._has_failed = self._is_interrupted = False
-        self._over = threading.Event()
+        self._has_started = self._has_closed = self._has_failed = False
+        self._over, self._interrupted = threading.Event(), threading.Event()
         threading.Thread(target=self._tick, daemon=True).start()
         with suppress(ValueError):  # Only the main thread may handle signals.
             if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
@@ -78,7 +78,7 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
         self._over.set()
         if not self._has_closed:
             self._close_bar()
-        is_idle = self._has_started and not (self._errors or self._is_interrupted)
+        is_idle = self._has_started and not (self._errors or self._interrupted.is_set())
         if is_idle and self._if_idle and not self.common_settings.dryrun:
             _print(self._if_idle() or "Nothing to be done.", "stdout")
         super().close()
@@ -108,7 +108,7 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
                     self._say(record.getMessage())
 
     def _interrupt(self, *arguments: Any) -> None:
-        self._is_interrupted = True
+        self._interrupted.set()
         signal.default_int_handler(*arguments)
 
     def _say(self, text: str) -> None:
@@ -134,7 +134,7 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
         if self._bar is not None:
             self._bar.close()
             self._bar = None
-        if not (self._is_verbose or self._has_failed or self._is_interrupted):
+        if not (self._is_verbose or self._has_failed or self._interrupted.is_set()):
             for error in self._errors:
                 self._say(error)
 
@@ -156,7 +156,7 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
             self._say(line)
 
     def _job_failed(self, facts: dict[str, Any]) -> None:
-        if facts["jobid"] in self._logs and not self._is_interrupted:
+        if facts["jobid"] in self._logs and not self._was_ctrl_c(facts["jobid"]):
             title, log = self._logs.pop(facts["jobid"])
             self._relay(log, whole=True)
             cause = _text(log).partition(FAILED)[2]
@@ -167,11 +167,15 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
         """A batch fails as one, but only some of its jobs are to blame. Each is reported next."""
         members = [job["jobid"] for job in facts["job_error_info"] if job["jobid"] in self._logs]
         blameless = [job for job in members if FAILED not in _text(self._logs[job][1])]
-        if members and blameless == members and not self._is_interrupted:
+        if members and blameless == members and not self._was_ctrl_c(members[0]):
             cause = self._outside_cause(None, facts["aux_logs"])
             self._report(f"a batch of {facts['groupid']}", cause)
         for job in blameless:
             del self._logs[job]
+
+    def _was_ctrl_c(self, job: int) -> bool:
+        """A job that Ctrl-C ends leaves no cause, and may be reported before our handler runs."""
+        return self._interrupted.wait(0 if FAILED in _text(self._logs[job][1]) else 2)
 
     def _report(self, title: str, cause: str) -> None:
         self._has_failed = True
