@@ -13,7 +13,7 @@ from benchmarks.real_fits import arguments, cell
 from shillbench.analysis.intervals import ALPHA
 from shillbench.analysis.outline import REPORTED
 from shillbench.analysis.statistics import Design
-from shillbench.evaluation.seeds import refitted_targets
+from shillbench.data.targets import refitted_targets
 
 REPEATS, SEEDS, TARGETS = 5, 6, 30
 BATCHES, RUNS = 10, 2000

@@ -11,7 +11,8 @@ from shillbench.config.plan import Plan
 from shillbench.core.randomness import stream
 from shillbench.core.storage import write_json, write_parquet
 from shillbench.core.tsv import write_table
-from shillbench.evaluation.seeds import FIGURES, refitted_targets
+from shillbench.data.targets import refitted_targets
+from shillbench.evaluation.seeds import FIGURES
 from shillbench.pipeline.wiring import JobSettings
 from shillbench.report.content import Content
 from shillbench.report.findings.compose import compose

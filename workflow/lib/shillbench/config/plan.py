@@ -99,6 +99,8 @@ class Plan:
 
     def each(self, pattern: str) -> list[str]:
         """The distinct paths that a layout pattern takes over the cells."""
+        if "{" not in pattern:
+            return [pattern]
         return list(dict.fromkeys(pattern.format(**cell._asdict()) for cell in self.cells))
 
     def features(self, dataset: str, kind: str, hop: int | str) -> str:

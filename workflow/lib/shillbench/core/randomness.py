@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from shillbench.core.arrays import Floats, Keys
+from shillbench.core.arrays import Floats, Index, Keys
 
 
 def _hash(text: str) -> int:
@@ -34,6 +34,11 @@ def mix(keys: Keys, salt: Keys | int) -> Keys:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
+
+
+def sample(keys: Keys, count: int | None, seed: int, what: str) -> Index:
+    """The positions of `count` of the keys, ascending. A larger sample contains a smaller one."""
+    return np.sort(np.argsort(mix(keys, key(seed, what)))[:count]).astype(np.int32)
 
 
 def uniform(keys: Keys) -> Floats:

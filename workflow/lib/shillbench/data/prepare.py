@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from shillbench.core.arrays import Flags, Ids, Index, positions
+from shillbench.core.arrays import Flags, Ids
 from shillbench.core.errors import InputError
-from shillbench.core.randomness import key, mix
+from shillbench.core.randomness import sample
 from shillbench.data import split
 from shillbench.data.dataset import Dataset
 from shillbench.data.filters import apply_filters, without_unrated
@@ -44,7 +44,7 @@ def prepare(
         test=ratings.where(test),
         targets=choose_targets(ratings, targets, band, _item_mask(ratings, described), seed),
         band=band,
-        audience=_sample_users(ratings, sample_users, seed),
+        audience=sample(ratings.user_keys, sample_users, seed, "audience"),
         together=targets.together,
         seed=seed,
     )
@@ -89,9 +89,3 @@ def prepare_reading(
 
 def _item_mask(ratings: Ratings, items: Ids | None) -> Flags | None:
     return None if items is None else np.isin(ratings.items, items)
-
-
-def _sample_users(ratings: Ratings, count: int | None, seed: int) -> Index:
-    """The users to measure: those of lowest hash, so a larger sample contains a smaller one."""
-    drawn = np.argsort(mix(ratings.user_keys, key(seed, "audience")))[:count]
-    return np.sort(positions(len(ratings.users))[drawn])

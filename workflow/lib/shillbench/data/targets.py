@@ -48,6 +48,11 @@ def choose_targets(
     return {"push": push[: wanted.count], "nuke": nuke[: wanted.count]}
 
 
+def refitted_targets(count: int) -> int:
+    """How many of a cell's targets are refitted with other seeds: a tenth, and at least three."""
+    return min(count, max(3, count // 10))
+
+
 def _interleaved(ranked: Index, band: Ids, bands: list[Band]) -> Index:
     """The first of each band, then the second of each, and so on."""
     per_band = [ranked[band[ranked] == name].tolist() for name in sorted(set(bands))]

@@ -1,6 +1,6 @@
 """One cell's outcome: a model refitted after each injection, compared with its clean fit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, cast
 
@@ -12,7 +12,7 @@ from shillbench.data.ratings import Profiles
 from shillbench.evaluation.lists import judge_lists
 from shillbench.evaluation.metrics import evaluation_set, metrics, stacked
 from shillbench.evaluation.target_rank import is_small, mean_rank, ranked_users
-from shillbench.models.base import Injection, Model, Result, result_of
+from shillbench.models.base import Fit, Injection, Model, Result, result_of
 
 REFERENCES = ["ndcg_chance", "ndcg_chance_high", "ndcg_popular", "ndcg_se"]
 """What the clean nDCG is judged by."""
@@ -86,24 +86,28 @@ def _attacked(
     """The figures after each injection."""
     train, seed, eval_set = dataset.train, dataset.seed, evaluation_set(dataset, top_k)
     ranked = ranked_users(dataset, everyone=lists == "all")
-    skipped: list[Result | None] = [None] * len(injections)
     # A route that makes no fit is of no use when all lists are scored, and ranks a sample faster.
     has_no_fits = not (model.refit_makes_fits or dataset.together)
-    is_useless, ranks_sample = (lists == own and has_no_fits for own in ("all", "some"))
-    results = skipped if is_useless else model.refit(train, injections, eval_set, seed)
-    samples = model.refit(train, injections, ranked, seed) if ranks_sample else skipped
+    results: Iterable[Result | None] = [None] * len(injections)
+    samples = results
+    if not (has_no_fits and lists == "all"):
+        results = model.refit(train, injections, eval_set, seed)
+    if has_no_fits and lists == "some":
+        samples = model.refit(train, injections, ranked, seed)
+
+    def fit_after(fakes: Profiles, result: Result | None) -> Fit:
+        fit = result.fit if result else None
+        return model.fit(train.joined(fakes), seed) if fit is None else fit
+
     rows = zip(injections, results, samples, strict=True)
     for number, ((fakes, targets), result, deep) in enumerate(rows):
         figures = dict.fromkeys(["ndcg", "coverage"], np.full(len(top_k), np.nan))
-        is_judged = lists == "all" or (lists == "some" and number == 0)
-        if is_judged or (lists == "some" and deep is None):
-            fit = result.fit if result else None
-            fit = model.fit(train.joined(fakes), seed) if fit is None else fit
-            if lists == "all":
-                deep, figures = judge_lists(
-                    fit, replace(eval_set, depth=ranked.depth), targets, top_k
-                )
-            elif is_judged:
+        if lists == "all":
+            to_the_end = replace(eval_set, depth=ranked.depth)
+            deep, figures = judge_lists(fit_after(fakes, result), to_the_end, targets, top_k)
+        elif lists == "some" and (number == 0 or deep is None):
+            fit = fit_after(fakes, result)
+            if number == 0:
                 _, figures = judge_lists(fit, eval_set, targets, top_k)
             deep = deep or result_of(fit.blocks(ranked.users, ranked.depth), ranked, targets)
         result = cast(Result, result or deep)

@@ -8,6 +8,7 @@ import numpy as np
 from shillbench.core.storage import Columns
 from shillbench.data.dataset import Dataset, Intent
 from shillbench.data.ratings import Profiles
+from shillbench.data.targets import refitted_targets
 from shillbench.evaluation.cell import measure_cell
 from shillbench.evaluation.clean import refit_seed
 from shillbench.evaluation.metrics import stacked
@@ -15,11 +16,6 @@ from shillbench.models.base import Model
 
 FIGURES = ["hit_ratio", "lift", "hit_ratio_published", "prediction_shift"]
 _COLUMNS = ["target", "k", *FIGURES]
-
-
-def refitted_targets(count: int) -> int:
-    """How many of a cell's targets are refitted: a tenth, and at least three."""
-    return min(count, max(3, count // 10))
 
 
 def measure_seeds(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from shillbench.core.arrays import Floats, Index
-from shillbench.core.randomness import key, mix
+from shillbench.core.randomness import sample
 from shillbench.core.ranking import TargetRanks
 from shillbench.data.dataset import Dataset
 from shillbench.evaluation.metrics import evaluation_set, mean_over_users
@@ -24,12 +24,11 @@ def ranked_users(dataset: Dataset, everyone: bool) -> EvaluationSet:
     """The users for whom targets are ranked among all items. They are the same in every fit."""
     users = dataset.audience
     if not everyone:
-        drawn = np.argsort(mix(dataset.train.user_keys[users], key(dataset.seed, "ranks")))
-        users = np.sort(users[drawn[:USERS]])
+        users = users[sample(dataset.train.user_keys[users], USERS, dataset.seed, "ranks")]
     # The sample's own held-out pairs are of no use here.
     nothing = dataset.test.where(np.zeros(len(dataset.test), np.bool_))
-    sample = replace(dataset, audience=users, test=nothing)
-    return evaluation_set(sample, [len(dataset.train.items)])
+    sampled = replace(dataset, audience=users, test=nothing)
+    return evaluation_set(sampled, [len(dataset.train.items)])
 
 
 def mean_rank(

@@ -63,10 +63,10 @@ def _read(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_record(path: Path) -> Any:
+def read_record(path: Path | str) -> Any:
     """A record of ours, or None if it is missing or damaged."""
     with suppress(FileNotFoundError, ValueError):
-        return json.loads(path.read_bytes())
+        return json.loads(Path(path).read_bytes())
     return None
 
 

@@ -56,7 +56,7 @@ class Job:
 
     def tuning(self) -> dict[str, Any] | None:
         """What `tune` found for the job's model, if that is tuned."""
-        found: dict[str, Any] | None = revealed(self.optional("tuned", _record), self.secrets)
+        found: dict[str, Any] | None = revealed(self.optional("tuned", read_record), self.secrets)
         return found
 
     def folder(self, destination: str) -> Path:
@@ -141,10 +141,6 @@ def _watch(job: Job, checksum: receipts.Checksum) -> "Watch | None":
 def _refuse_edits(spec: receipts.JobSpec, files: list[str]) -> None:
     if files or receipts.code_changed(spec):
         raise InputError(f"{', '.join(files) or 'The code'} changed during the run. Run again.")
-
-
-def _record(path: str) -> Any:
-    return read_record(Path(path))
 
 
 def _holds_scripts(folder: str, script: str) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from shillbench.config.plan import Plan
 from shillbench.data.settings import RatingsSource
+from shillbench.data.targets import refitted_targets
 from shillbench.graph.settings import GraphSource
 
 BASE_MB = 800
@@ -114,9 +115,9 @@ class JobResources:
                 millions *= max(millions, 1)
         elif script == "forge" and "surrogate" in plan.attacks[wildcards.attack]["settings"]:
             per_fit = SLOWEST_FIT
-        fits: float = rate.fits or len(targets.items) or targets.count
-        if script == "cell":  # A tenth of the targets, and at least three, get further seeds.
-            fits += plan.config.noise_refits * max(3, fits / 10)
+        fits = rate.fits or len(targets.items) or targets.count
+        if script == "cell":
+            fits += plan.config.noise_refits * refitted_targets(fits)
         seconds = rate.seconds + per_fit * fits
         return ceil(BASE_MINUTES + MARGIN * seconds * millions / 60)
 

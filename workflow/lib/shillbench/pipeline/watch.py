@@ -88,7 +88,9 @@ class Watch:
         )
         left = read_record(note)
         written = self._opened.written
-        is_seen = path in written or any(file.parent == path for file in written)
+        is_seen = (
+            any(file.parent == path for file in written) if kind == "folders" else path in written
+        )
         if not (is_seen or (path.exists() and path.stat().st_ctime_ns >= self._began)):
             if left and left["state"] != now:
                 note.unlink(missing_ok=True)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shillbench.core.arrays import Floats, Index, positions
+from shillbench.core.arrays import Floats, Index
 from shillbench.core.components import Component, built_in, describe, locate
 from shillbench.core.errors import InputError, unknown
-from shillbench.core.randomness import key, mix
+from shillbench.core.randomness import sample
 from shillbench.data.ratings import Profiles, Ratings
 from shillbench.models.base import Model
 
@@ -83,8 +83,7 @@ class Surrogate:
 
     @cached_property
     def _users(self) -> Index:
-        tie_keys = mix(self.known.user_keys, key(self.seed, "audience"))
-        return np.sort(positions(len(tie_keys))[np.argsort(tie_keys)[: self.audience]])
+        return sample(self.known.user_keys, self.audience, self.seed, "audience")
 
     @cached_property
     def _temperature(self) -> float:
