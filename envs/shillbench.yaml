@@ -19,6 +19,7 @@ dependencies:
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pyoxigraph==0.5.13
+      - python-calamine==0.12.0
       - pyyaml==6.0.5
       - rdflib==7.6.0
       - requests==2.34.2
