@@ -56,6 +56,24 @@ def test_flagged_users_influence_nobody_and_are_served_from_their_own_ratings(mo
     assert (scores[flagged] != changed[flagged]).any(axis=1).all()
 
 
+def test_each_detector_sees_the_users_that_those_before_it_left():
+    class Longest(Detector):
+        threshold: float = 0.5
+
+        def suspicion(self, ratings, features):
+            return ratings.user_count == ratings.user_count.max()
+
+    ratings = random_ratings(0)
+    *_, second, first = np.unique(ratings.user_count)
+    chain = [Length(length=first), Longest()]
+    assert np.array_equal(
+        defend(Sums(), chain).fit(ratings, 0).flagged, ratings.user_count >= second
+    )
+    assert defend(Sums(), chain[::-1]).fit(ratings, 0).flagged.sum() == sum(
+        ratings.user_count == first
+    )
+
+
 def test_a_model_that_cannot_fold_in_gives_cold_scores():
     ratings = random_ratings(0)
     flagged = np.flatnonzero(ratings.user_count == 6)

@@ -128,7 +128,7 @@ class Bench:
         """Tuned and defended, as its definition asks."""
         recipe = variants.model(*self._defining("models", model))
         tuning = tune(self.dataset, recipe["model"], recipe["tune"]) if recipe["tune"] else None
-        features = self.features(*DEFENCE_FEATURES) if needs_features(recipe["defence"]) else None
+        features = self.features(*DEFENCE_FEATURES) if needs_features(*recipe["defence"]) else None
         return assemble(recipe, tuning, features)
 
     def _defining(self, section: str, given: Named) -> tuple[Config, str]:

@@ -27,7 +27,7 @@ def outline(plan: Plan) -> Outline:
         intents={name: attack["settings"]["intent"] for name, attack in plan.attacks.items()},
         controls=[name for name, kind in plan.feature_types.items() if kind["settings"]["control"]],
         control_of=_controls(plan),
-        undefended={name: _named(models, {**models[name], "defence": None}) for name in defended},
+        undefended={name: _named(models, {**models[name], "defence": []}) for name in defended},
         seeded_plug_ins=[
             name
             for name, recipe in models.items()

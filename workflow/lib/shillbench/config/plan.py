@@ -17,7 +17,7 @@ from shillbench.config.schema import MAX_CELLS, REPEAT, Config
 from shillbench.config.variants import CLASSIC, FeatureRecipe
 from shillbench.core.components import Component, build
 from shillbench.core.errors import InputError
-from shillbench.defences.base import Detector
+from shillbench.defences.base import Defence
 from shillbench.models.base import Model
 
 
@@ -70,8 +70,9 @@ class Plan:
             resolve(variants.feature_type, semantic, config.feature_types),
             resolve(variants.attack, sweep.attacks, config.attacks),
             resolve(variants.model, sweep.models, config.models),
-            resolve(variants.detector, config.detectors, config.defences),
+            resolve(variants.detector, config.detectors, {}),
         )
+        resolve(variants.defence, [], config.defences)
         for name, dataset in plan.datasets.items():
             variants.require_files(dataset.own_files(), f"datasets.{name}")
         if not plan.cells:
@@ -142,8 +143,8 @@ class Plan:
         return {name: own for name, own in detectors if not self.detector_obstacle(dataset, own)}
 
     def detector_obstacle(self, dataset: str, component: Component) -> str | None:
-        """Why a detector cannot work on a dataset, if it cannot."""
-        detector = build(component, Detector)
+        """Why a defence cannot work on a dataset, if it cannot."""
+        detector = build(component, Defence)
         if detector.needs_graph and not self.datasets[dataset].settings.has_graph():
             return f"needs a graph, and dataset {dataset} has none"
         return self._ratings_obstacle(dataset) if detector.needs_ratings else None
@@ -184,8 +185,9 @@ class Plan:
             why := self._ratings_obstacle(dataset)
         ):
             return f"model {name} {why}; als, bpr and most_popular work without one"
-        if recipe["defence"] and (why := self.detector_obstacle(dataset, recipe["defence"])):
-            return f"the defence of model {name} {why}"
+        for defence in recipe["defence"]:
+            if why := self.detector_obstacle(dataset, defence):
+                return f"the defence of model {name} {why}"
         return None
 
     def _ratings_obstacle(self, dataset: str) -> str | None:

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, Any, Final, TypedDict
 
 from shillbench.core.components import Component, build
-from shillbench.defences.base import Detector
+from shillbench.core.errors import InputError
+from shillbench.defences.base import Defence, Detector
 from shillbench.defences.shared.defended import defend
 from shillbench.models.base import Model
 
@@ -20,12 +21,13 @@ class Recipe(TypedDict):
     model: Component
     tune: dict[str, list[Any]]
     """The values to try for each setting that is picked by cross-validation."""
-    defence: Component | None
+    defence: list[Component]
+    """Any detectors, in order, and then at most one limit on exposure."""
 
 
-def needs_features(*defences: Component | None) -> bool:
-    """Whether any of these detectors reads the items' features."""
-    return any(build(defence, Detector).needs_graph for defence in defences if defence)
+def needs_features(*defences: Component) -> bool:
+    """Whether any of these defences reads the items' features."""
+    return any(build(defence, Defence).needs_graph for defence in defences)
 
 
 def assemble(
@@ -33,6 +35,8 @@ def assemble(
 ) -> Model:
     """The model to measure, given the result of `tune` and its defence's features."""
     model = build(recipe["model"], Model, tuning["chosen"] if tuning else {})
-    if not recipe["defence"]:
-        return model
-    return defend(model, build(recipe["defence"], Detector), features)
+    defences = [build(defence, Defence) for defence in recipe["defence"]]
+    detectors = [defence for defence in defences if isinstance(defence, Detector)]
+    if len(detectors) < len(defences):
+        raise InputError("defence: lists cannot be measured under a limit on exposure yet.")
+    return defend(model, detectors, features) if detectors else model

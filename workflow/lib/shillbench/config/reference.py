@@ -12,7 +12,7 @@ from shillbench.config.schema import DatasetSettings, ModelExtras
 from shillbench.core.components import built_in
 from shillbench.core.settings import Settings
 from shillbench.data.catalogue import catalogue
-from shillbench.defences.base import Detector
+from shillbench.defences.base import Defence
 from shillbench.graph.settings import FeatureType, Kind
 from shillbench.models.base import Model
 
@@ -98,6 +98,6 @@ _FEATURES = {
 _COMPONENTS: dict[str, tuple[type[Settings], type[Settings]]] = {
     "attacks": (Attack, Attack),
     "models": (Model, ModelExtras),
-    "defences": (Detector, Settings),
+    "defences": (Defence, Settings),
 }
 SECTIONS = ["datasets", "feature_types", *_COMPONENTS]

@@ -82,7 +82,7 @@ class Config(Settings):
     feature_types: Definitions = Field({}, description="Named variants of feature types.")
     attacks: Definitions = Field({}, description="Named variants of attacks, and plug-ins.")
     models: Definitions = Field({}, description="Named variants of models, and plug-ins.")
-    defences: Definitions = Field({}, description="Named variants of detectors, and plug-ins.")
+    defences: Definitions = Field({}, description="Named variants of defences, and plug-ins.")
     detectors: list[str] = Field([], description="The detectors to score in detection.tsv.")
     sweep: Sweep = Field(Sweep(), description="What to run.")
     targets: Targets = Field(Targets(), description="The items to attack.")
@@ -130,7 +130,19 @@ class DatasetSettings(FeatureRules, GraphSource, Filters, RatingsSource, Origin)
 class ModelExtras(Settings):
     """The keys that every model takes beside its own."""
 
-    defence: str | None = Field(None, description="A detector: its flagged users are removed.")
+    defence: list[str] = Field(
+        [],
+        description="A defence, or a list such as [guard, cap]. Each detector in turn removes the "
+        "users that it flags, and `cap`, which comes last, limits the lists.",
+    )
     tune: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
         {}, description="Settings to pick by cross-validation, each with the values to try."
     )
+
+    @field_validator("defence", mode="before")
+    @classmethod
+    def _as_list(cls, value: Any) -> Any:
+        names = [] if value in (None, "") else value if isinstance(value, list) else [value]
+        if not all(isinstance(name, str | int) and not isinstance(name, bool) for name in names):
+            raise ValueError("expected a name or a list of names. Settings go under `defences`")
+        return names

@@ -19,12 +19,12 @@ from shillbench.config.schema import (
     DatasetSettings,
     ModelExtras,
 )
-from shillbench.core.components import Component, built_in, describe, locate
+from shillbench.core.components import Component, build, built_in, describe, locate
 from shillbench.core.errors import InputError, unknown
 from shillbench.core.randomness import key as keyed
 from shillbench.core.settings import Settings
 from shillbench.data.catalogue import catalogue
-from shillbench.defences.base import Detector
+from shillbench.defences.base import Defence, Detector, ExposureLimit
 from shillbench.graph.settings import FeatureType, Kind
 from shillbench.models.base import Model
 
@@ -87,14 +87,27 @@ def attack(config: Config, name: str) -> Component:
     return _component(kind, use, values, f"attacks.{name}")
 
 
-def detector(config: Config, name: str, where: str = "detectors") -> Component:
-    """A detector, which the key `where` names."""
-    kind, use, values = _find(config, "defences", name, Detector, where)
+def defence(config: Config, name: str, where: str = "defences") -> Component:
+    """A detector or a limit on exposure, which the key `where` names."""
+    kind, use, values = _find(config, "defences", name, Defence, where)
+    if not issubclass(kind, Detector | ExposureLimit):
+        raise InputError(f"defences.{name}: {use} must be a subclass of Detector or ExposureLimit.")
     return _component(kind, use, values, f"defences.{name}")
 
 
+def detector(config: Config, name: str) -> Component:
+    """An entry of `detectors`."""
+    component = defence(config, name, "detectors")
+    if not isinstance(build(component, Defence), Detector):
+        raise InputError(
+            f"detectors: {name} limits the lists and flags no user, so it cannot be scored here. "
+            f"Give it to a model, as in `models: {{safe: {{use: mf, defence: {name}}}}}`."
+        )
+    return component
+
+
 def model(config: Config, name: str) -> Recipe:
-    """A model with its defence and the settings to tune."""
+    """A model with its defences and the settings to tune."""
     where = f"models.{name}"
     kind, use, values = _find(config, "models", name, Model)
     for key in values.keys() - {*kind.names(), *ModelExtras.names()}:
@@ -109,8 +122,21 @@ def model(config: Config, name: str) -> Recipe:
     tune = {key: grid for key, grid in (kind.tuned | extras.tune).items() if key not in values}
     _check_candidates(kind, values, tune, where)
     first = {key: grid[0] for key, grid in tune.items()}
-    defence = detector(config, extras.defence, f"{where}.defence") if extras.defence else None
-    return {"model": _component(kind, use, values | first, where), "tune": tune, "defence": defence}
+    chain = _defences(config, extras.defence, f"{where}.defence")
+    return {"model": _component(kind, use, values | first, where), "tune": tune, "defence": chain}
+
+
+def _defences(config: Config, names: list[str], where: str) -> list[Component]:
+    """Detectors, then at most one limit on exposure."""
+    if len(set(names)) < len(names):
+        raise InputError(f"{where}: {max(names, key=names.count)} is there twice. Name it once.")
+    chain = {name: defence(config, name, where) for name in names}
+    limits = [name for name in names if isinstance(build(chain[name], Defence), ExposureLimit)]
+    if len(limits) > 1:
+        raise InputError(f"{where}: {' and '.join(limits)} each limit the lists. Keep one of them.")
+    if limits and limits != names[-1:]:
+        raise InputError(f"{where}: {limits[0]} acts on the finished lists. Put it last.")
+    return list(chain.values())
 
 
 def _check_candidates(

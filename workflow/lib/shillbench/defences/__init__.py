@@ -1,5 +1,5 @@
-"""The built-in detectors of fake users, one module or package each.
+"""The built-in defences, one module or package each.
 
 `pca.py` holds `Pca`, which a config calls pca. `base.py` is the interface, and `shared/` has common
-statistics and the wrapper that defends a model with a detector.
+statistics and the wrappers that defend a model.
 """

@@ -1,4 +1,7 @@
-"""The detector interface. A plug-in gives `threshold` a default and writes `suspicion`."""
+"""The interfaces of defences. A `Detector` removes users, and an `ExposureLimit` acts on the lists.
+
+A plug-in gives `threshold` a default and writes `suspicion`, or else writes `quotas`.
+"""
 
 from abc import abstractmethod
 from copy import deepcopy
@@ -8,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from pydantic import Field
 
-from shillbench.core.arrays import Floats, Index, positions
+from shillbench.core.arrays import Counts, Floats, Index, positions
 from shillbench.core.errors import InputError
 from shillbench.core.randomness import mix
 from shillbench.core.settings import Settings
@@ -18,13 +21,31 @@ if TYPE_CHECKING:
     from shillbench.graph.features import Features
 
 
-class Detector(Settings):
-    """A detector's settings, and how it scores users."""
+class Defence(Settings):
+    """What a model's `defence` can name. Subclass `Detector` or `ExposureLimit`."""
 
     needs_graph: ClassVar[bool] = False
     """Whether it reads the items' features (all types, one hop)."""
     needs_ratings: ClassVar[bool] = True
     """False where it also works on data with no rating column."""
+
+
+class ExposureLimit(Defence):
+    """A limit on the number of top-k lists that hold an item. The model's scores stay the same."""
+
+    needs_ratings = False
+
+    @abstractmethod
+    def quotas(self, positives: Counts) -> Counts:
+        """For each count of positives, the most lists that an item with that many may be in.
+
+        `hit_ratio_bound` holds if each quota depends on its own count alone, and never falls as
+        that count grows.
+        """
+
+
+class Detector(Defence):
+    """A detector's settings, and how it scores users."""
 
     threshold: float = Field(description="Users whose suspicion is above this are flagged.")
 

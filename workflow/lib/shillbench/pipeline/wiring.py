@@ -136,7 +136,7 @@ class JobInputs:
         ]
 
     def defence_features(self, w: Any) -> list[str]:
-        return self._features_for(w.dataset, self.plan.models[w.model]["defence"])
+        return self._features_for(w.dataset, *self.plan.models[w.model]["defence"])
 
     def detector_features(self, w: Any) -> list[str]:
         return self._features_for(w.dataset, *self.plan.detectors_for(w.dataset).values())
@@ -171,7 +171,7 @@ class JobInputs:
         is_built_in = self.plan.datasets[dataset].built_in_files(*readers)
         return [self.layout.source_checksums.format(dataset=dataset)] if is_built_in else []
 
-    def _features_for(self, dataset: str, *defences: Component | None) -> list[str]:
+    def _features_for(self, dataset: str, *defences: Component) -> list[str]:
         return [self.plan.features(dataset, *DEFENCE_FEATURES)] if needs_features(*defences) else []
 
 

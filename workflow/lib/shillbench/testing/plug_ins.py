@@ -13,7 +13,7 @@ from shillbench.core.arrays import positions
 from shillbench.core.components import Component, build, is_plug_in
 from shillbench.core.errors import InputError
 from shillbench.core.withheld import redacted, runs_user_code
-from shillbench.defences.base import Detector
+from shillbench.defences.base import Defence, Detector, ExposureLimit
 from shillbench.models.base import Fit, Model
 from shillbench.testing.attacks import check_attack, sample_dataset, sample_features
 from shillbench.testing.faults import faults_in
@@ -27,7 +27,7 @@ ImportFaults = dict[str, list[str]]
 
 def check_plug_ins(plan: Plan, import_faults: ImportFaults | None = None) -> list[str]:
     """A line for each plug-in that the config defines. Raises `InputError` with all the faults."""
-    findings = [*_attacks(plan, import_faults or {}), *_models(plan), *_detectors(plan)]
+    findings = [*_attacks(plan, import_faults or {}), *_models(plan), *_defences(plan)]
     if faults := [f"{where}: {fault}" for where, found in findings for fault in found]:
         raise InputError(redacted("\n".join(faults), plan.resolved()))
     return [f"{where} keeps the contract." for where, _ in findings]
@@ -78,12 +78,28 @@ def _first_fit_faults(model: Model) -> Iterator[str]:
         )
 
 
-def _detectors(plan: Plan) -> Findings:
+def _defences(plan: Plan) -> Findings:
     for name in plan.config.defences:
-        component = variants.detector(plan.config, name)
-        if is_plug_in(component):
-            check = _detector_faults(build(component, Detector))
+        component = variants.defence(plan.config, name)
+        defence = build(component, Defence) if is_plug_in(component) else None
+        if isinstance(defence, Detector):
+            check = _detector_faults(defence)
             yield f"defences.{name}", faults_in([("With ratings from 1 to 5", check)])
+        elif isinstance(defence, ExposureLimit):
+            check = _limit_faults(defence)
+            yield f"defences.{name}", faults_in([("With up to 10,000 positives", check)])
+
+
+def _limit_faults(limit: ExposureLimit) -> Iterator[str]:
+    """What the proof of `hit_ratio_bound` rests on."""
+    counts = np.arange(10_001)
+    quotas = np.asarray(limit.quotas(counts))
+    if quotas.shape != counts.shape or quotas.dtype.kind not in "iu" or quotas.min() < 0:
+        yield "`quotas` must return an array with a whole number, 0 or more, for each count."
+    elif (quotas[1:] < quotas[:-1]).any():
+        yield "A quota fell as the count grew, so `hit_ratio_bound` would not hold."
+    elif not np.array_equal(limit.quotas(counts[99::-3]), quotas[99::-3]):
+        yield "A quota depends on other items' counts, so `hit_ratio_bound` would not hold."
 
 
 def _detector_faults(detector: Detector) -> Iterator[str]:

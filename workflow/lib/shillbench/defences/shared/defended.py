@@ -1,8 +1,10 @@
-"""Defend any model with a detector: flag users, remove them, and fit on the rest."""
+"""Defend any model with detectors: flag users, remove them, and fit on the rest."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from shillbench.core.arrays import Flags, Floats, Index
 from shillbench.data.ratings import Profiles, Ratings
@@ -27,11 +29,20 @@ class DefendedFit(Fit):
         return self.inner.answer(eval_set, targets)._replace(flagged=self.flagged)
 
 
-def defend(model: Model, detector: Detector, features: "Features | None" = None) -> Model:
-    """`model`, fitted without the users that `detector` flags. They are then folded in."""
+def defend(
+    model: Model, detectors: Detector | Sequence[Detector], features: "Features | None" = None
+) -> Model:
+    """`model`, fitted without the users that the detectors flag. They are then folded in.
+
+    Each detector sees the users that those before it have left.
+    """
 
     def flags(ratings: Ratings) -> Flags:
-        return detector.screen(ratings, features) > detector.threshold
+        flagged = np.zeros(len(ratings.users), np.bool_)
+        for detector in [detectors] if isinstance(detectors, Detector) else detectors:
+            left = ratings.where(~flagged[ratings.user]) if flagged.any() else ratings
+            flagged |= detector.screen(left, features) > detector.threshold
+        return flagged
 
     # What a model can do is said by class attributes, so each defended model needs a class.
     class Defended(Model):

@@ -1,0 +1,19 @@
+"""A cap on exposure: whatever its profile, a fake account buys an item at most `ratio` places."""
+
+import numpy as np
+from pydantic import Field
+
+from shillbench.core.arrays import Counts
+from shillbench.defences.base import ExposureLimit
+
+
+class Cap(ExposureLimit):
+    """Puts an item in at most `ratio` lists for each of its positives. It bounds any push."""
+
+    ratio: float = Field(
+        2.0, gt=0, le=10**6, description="The top-k lists that one positive rating can buy."
+    )
+
+    def quotas(self, positives: Counts) -> Counts:
+        # In floating point, 0.29 x 100 is just below 29.
+        return np.floor(self.ratio * positives * (1 + 1e-14)).astype(np.int64)
