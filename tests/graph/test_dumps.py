@@ -39,6 +39,7 @@ def converted(format):
     [
         ("g.nt.gz", gzip.compress),
         ("g.NT.BZ2", bz2.compress),
+        ("types_lang=en.ttl.bzip2", bz2.compress),
         ("g.ttl.xz", lzma.compress),
         ("g.nt.zst", zstd),
         ("g.ttl.zst", zstd),
@@ -103,7 +104,7 @@ def test_a_faulty_line_is_named_and_costs_no_other(read, write, content, name, f
         ("g.nt", "@prefix : <http://x/> .\n:a :p :o .\n", "most lines are not N-Triples"),
         ("g.nt", CLEAN.encode("utf-16"), "most lines are not N-Triples"),
         ("g.rdf", converted("xml")(CLEAN).rpartition("</rdf:Description>")[0], "g.rdf: "),
-        ("g.txt", CLEAN, "End it in .nt"),
+        ("g.n3", CLEAN, "End it in .nt"),
         ("g.nt.gz", gzip.compress(CLEAN.encode())[:-12], "whole file"),
         ("g.ttl.gz", gzip.compress(CLEAN.encode() * 999)[:-12], "whole file"),
         ("g.nt.zst", zstd(CLEAN.encode())[:-12], "whole file"),

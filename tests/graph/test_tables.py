@@ -2,15 +2,23 @@ import numpy as np
 import pytest
 
 from shillbench.core.errors import InputError
-from shillbench.data.settings import Dialect
 from shillbench.graph.coverage import coverage
 from shillbench.graph.settings import FeatureRules, GraphSource
 from shillbench.graph.sources import tables
+from shillbench.graph.sources.attributes import read_attributes
 from tests.samples import real
 
 RATED = {"1", "2", "3", "x7"}
 LINKS = {"1": {"http://x/a", "http://x/b"}, "2": {"http://x/Paris,_Texas"}}
 SUBJECT = "<http://purl.org/dc/terms/subject>"
+
+
+def mapping(path, rated, **settings):
+    return tables.read_mapping(GraphSource(mapping=path, **settings), rated)
+
+
+def attributes(path, rated, **settings):
+    return read_attributes(GraphSource.parse({"attributes": path, **settings}, "shop"), rated)
 
 
 @pytest.mark.parametrize(
@@ -28,12 +36,12 @@ SUBJECT = "<http://purl.org/dc/terms/subject>"
     ],
 )
 def test_mappings_as_people_save_them(write, text):
-    assert tables.read_mapping([write("m.csv", text)], Dialect(), RATED) == LINKS
+    assert mapping(write("m.csv", text), RATED) == LINKS
 
 
 def test_a_first_row_that_looks_like_a_header_is_read(write):
     path = write("m.tsv", "x7\tm.07\n1\tm.01\n2\tm.02\n")
-    assert tables.read_mapping([path], Dialect(), RATED).keys() == {"x7", "1", "2"}
+    assert mapping(path, RATED).keys() == {"x7", "1", "2"}
 
 
 @pytest.mark.parametrize(
@@ -47,7 +55,7 @@ def test_a_first_row_that_looks_like_a_header_is_read(write):
 )
 def test_ambiguous_mappings_are_refused(write, text, message):
     with pytest.raises(InputError, match=message):
-        tables.read_mapping([write("m.csv", text)], Dialect(), RATED)
+        mapping(write("m.csv", text), RATED)
 
 
 @pytest.mark.parametrize(
@@ -55,10 +63,32 @@ def test_ambiguous_mappings_are_refused(write, text, message):
 )
 def test_an_id_that_a_spreadsheet_changed_is_named(write, rated, saved):
     rows = f"5\thttp://x/a\n{saved}\thttp://x/b\n"
-    with pytest.raises(InputError, match=f"line 2: the item '{saved}' is '{rated}' in the ratings"):
-        tables.read_mapping([write("m.tsv", rows)], Dialect(), {"5", rated})
+    with pytest.raises(InputError, match=f"line 2: the item '{saved}' is '{rated}' .*`numeric_ids"):
+        mapping(write("m.tsv", rows), {"5", rated})
+    linked = mapping(write("m.tsv", rows), {"5", rated}, numeric_ids=True)
+    assert linked == {"5": {"http://x/a"}, rated: {"http://x/b"}}
     both = write("both.tsv", f"{rows}{rated}\thttp://x/c\n")
-    assert tables.read_mapping([both], Dialect(), {"5", rated})[rated] == {"http://x/c"}
+    assert mapping(both, {"5", rated})[rated] == {"http://x/c"}
+
+
+def test_numeric_ids_hold_for_every_table(read, write):
+    for settings in (
+        {"graph": write("kg.txt", "140 0 7\n34X 0 7\n"), "mapping": []},
+        {"attributes": write("items.csv", "id,genre\n140,noir\n34X,noir\n")},
+        {
+            "feature_map": write("map.tsv", "140\t7\n34X\t7\n"),
+            "feature_names": write("f.tsv", "7\t<p><o>\n"),
+        },
+    ):
+        with pytest.raises(InputError, match="numeric_ids: true"):
+            read(["0140", "34X"], **settings)
+        graph = read(["0140", "34X"], numeric_ids=True, **settings)
+        assert graph.described().tolist() == ["0140", "34X"]
+
+
+def test_numeric_ids_do_not_join_two_rated_items(write):
+    with pytest.raises(InputError, match="'007' and '7' are the same number"):
+        mapping(write("m.tsv", "7\thttp://x/a\n"), {"007", "7"}, numeric_ids=True)
 
 
 def test_all_sources_end_in_the_same_triples(read, write, content):
@@ -100,14 +130,14 @@ def test_short_first_rows_of_a_feature_map_are_not_titles(write):
     names = write("f.tsv", "".join(f"{n}\t<http://x/p><{n}>\n" for n in range(9)))
     long = "\t".join(map(str, range(9)))
     path = write("map.tsv", f"1\t0\n2\t{long}\n3\t{long}\n")
-    facts = tables.read_feature_map(path, names, Dialect(), RATED)
+    facts = tables.read_feature_map(path, names, GraphSource(), RATED)
     assert {item: len(held) for item, held in facts.items()} == {"1": 1, "2": 9, "3": 9}
 
 
 def test_a_feature_without_a_name_is_refused(write):
     names, path = write("f.tsv", "0\t<p><o>\n"), write("map.tsv", "1\t0\n2\t0\t5\n")
     with pytest.raises(InputError, match=r"map\.tsv, line 2: .* no line `5 "):
-        tables.read_feature_map(path, names, Dialect(), RATED)
+        tables.read_feature_map(path, names, GraphSource(), RATED)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +154,7 @@ def test_a_feature_without_a_name_is_refused(write):
     ],
 )
 def test_attribute_tables_as_people_save_them(write, text):
-    assert tables.read_attributes([write("items.csv", text)], Dialect(), "|", RATED) == {
+    assert attributes(write("items.csv", text), RATED) == {
         "1": {("genres", '"noir"'), ("genres", '"old"'), ("year", '"1950"')},
         "2": {("genres", '"noir"')},
         "3": set(),
@@ -134,7 +164,9 @@ def test_attribute_tables_as_people_save_them(write, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1,Noir\n2,Old\n3,Noir\n", "there is no header"),
+        ("1,Noir\n2,Old\n3,Noir\n", "there is no header.*'Noir'.*all 2 .*`attribute_columns"),
+        ("x9,Noir\nx8,Old\nx7,Noir\n", "there is no header"),
+        ("B00X91,Noir\nx7,Old\n", "there is no header"),
         ("9,Noir\n2,Old\n3,Noir\n", "there is no header"),
         ("row,product_id,genre\n1,02,Noir\n2,01,Old\n", "line 3: the item '01' is '1'"),
         ("id,title,genre\n1,A,Noir\n2,Paris, Texas,Old\n3,B,Old\n", "line 3: .* in quotes"),
@@ -142,7 +174,7 @@ def test_attribute_tables_as_people_save_them(write, text):
 )
 def test_ambiguous_attribute_tables_are_refused(write, text, message):
     with pytest.raises(InputError, match=message):
-        tables.read_attributes([write("items.csv", text)], Dialect(), "|", RATED)
+        attributes(write("items.csv", text), RATED)
 
 
 @pytest.mark.parametrize(
@@ -156,13 +188,42 @@ def test_ambiguous_attribute_tables_are_refused(write, text, message):
     ],
 )
 def test_attributes_go_to_the_items_that_the_ratings_mean(write, text):
-    found = tables.read_attributes([write("items.csv", text)], Dialect(), "|", RATED)
+    found = attributes(write("items.csv", text), RATED)
     assert [dict(found[item])["genre"] for item in "123"] == ['"app"', '"book"', '"game"']
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("1::Heat, The (1995)::Noir|Old\n2::Up::Noir\n9::Ran::Old\n", ["id", "", "genres"]),
+        ("1|Noir\n1|Old\n2|Noir\n", ["film", "Genres"]),
+        ("Noir\t1\nOld\t1\nNoir\t2\n", ["genres", "item_id"]),
+        ("Our films\n\nfilm;kind\n1;Noir|Old\n2;Noir\n9;Old\n", ["id", "genres"]),
+        (",,1,Noir|Old\n,,2,Noir\n", ["id", "genres"]),
+    ],
+)
+def test_a_setting_names_the_columns_of_attributes(write, text, names):
+    assert attributes(write("movies.dat", text), RATED, attribute_columns=names) == {
+        "1": {("genres", '"noir"'), ("genres", '"old"')},
+        "2": {("genres", '"noir"')},
+    }
+
+
+def test_each_attribute_table_may_have_its_own_names(write):
+    paths = [write("a.dat", "x7::Noir\n1::Old\n"), write("b.csv", "id,year\nx7,1950\n")]
+    found = attributes(paths, RATED, attribute_columns=[["id", "genre"], []])
+    assert found["x7"] == {("genre", '"noir"'), ("year", '"1950"')}
+
+
+@pytest.mark.parametrize("names", [["id", "genres"], ["id", "title", "year", "genres"]])
+def test_names_must_be_as_many_as_the_columns(write, names):
+    with pytest.raises(InputError, match=r"attribute_columns: it has . names.*'Heat'"):
+        attributes(write("m.dat", "1::Heat::Noir\n2::Up::Old\n"), RATED, attribute_columns=names)
 
 
 def test_a_row_of_categories_is_not_the_header(write):
     path = write("items.csv", "sku,type,genre\nA,book,game\nB,app,game\n")
-    assert ("type", '"book"') in tables.read_attributes([path], Dialect(), "|", {"A", "B"})["A"]
+    assert ("type", '"book"') in attributes(path, {"A", "B"})["A"]
 
 
 def test_attributes_join_a_graph_which_replaces_a_feature_map(read, write):
@@ -180,6 +241,11 @@ def test_attributes_join_a_graph_which_replaces_a_feature_map(read, write):
     ("settings", "message"),
     [
         ({"graph": "g.nt"}, "need a `mapping`"),
+        ({"graph": ["kg.txt", "g.nt"]}, "need a `mapping`"),
+        ({"graph": "kg.txt", "graph_columns": ["head", "tail"]}, "once each"),
+        ({"attribute_columns": ["id", "genre"]}, "needs `attributes`"),
+        ({"attributes": "a", "attribute_columns": [["id"], ["id"]]}, "one for each"),
+        ({"attributes": "a", "attribute_columns": ["", ""]}, "must name the id"),
         ({"feature_map": "map.tsv"}, "needs `feature_names`"),
         ({"mapping": "m", "endpoint": "example.org/sparql"}, "starts with http"),
         ({"mapping": "m", "endpoint": "http://127.0.0.1", "snapshot": "../up"}, "snapshot"),

@@ -7,10 +7,13 @@ from pathlib import Path
 from shillbench.core.arrays import Ids
 from shillbench.core.errors import InputError
 from shillbench.graph.neighbourhood import Fact, Neighbourhood
-from shillbench.graph.settings import GraphSource
+from shillbench.graph.settings import GraphSource, is_table
 from shillbench.graph.sources import tables
+from shillbench.graph.sources.attributes import read_attributes
 from shillbench.graph.sources.crawl import Crawl
 from shillbench.graph.sources.dumps import MAX_EXAMPLES, Dump
+from shillbench.graph.sources.item_rows import RatedIds
+from shillbench.graph.sources.triples import TripleTable, items_as_entities
 from shillbench.graph.terms import Source
 
 
@@ -22,21 +25,24 @@ def read_graph(source: GraphSource, items: Ids, downloads: str = "downloads") ->
         raise InputError(
             f"{empty[0]}: the file is empty. Fetch it again, or remove it from `graph`."
         )
-    dumps = [Dump(path, str(n)) for n, path in enumerate(paths) if not tables.is_kg(path)]
-    kgs = [tables.read_kg(path, source) for path in paths if tables.is_kg(path)]
-    crawl = Crawl([*(dump.about for dump in dumps), *kgs, *_endpoint(source, downloads)])
+    dumps = [Dump(path, str(n)) for n, path in enumerate(paths) if not is_table(path)]
+    triples = [TripleTable(path, source) for path in paths if is_table(path)]
+    files: list[Dump | TripleTable] = [*dumps, *triples]
+    crawl = Crawl([*(file.about for file in files), *_endpoint(source, downloads)])
 
     of_item: dict[str, set[Fact]] = defaultdict(set)
     if source.is_linked():
-        links = tables.read_mapping(source.mapping, source, rated)
+        if source.mapping:
+            links = tables.read_mapping(source, rated)
+        else:
+            links = items_as_entities(triples, RatedIds(rated, source.numeric_ids))
         of_item.update(crawl.walk(links, source.second_hop_from))
         _require_described(source, links, of_item.values())
     elif source.feature_map and source.feature_names:
         listed = tables.read_feature_map(source.feature_map, source.feature_names, source, rated)
         of_item.update(listed)
     if source.attributes:
-        found = tables.read_attributes(source.attributes, source, source.attribute_separator, rated)
-        for item, facts in found.items():
+        for item, facts in read_attributes(source, rated).items():
             of_item[item] |= facts
 
     notes = {

@@ -1,15 +1,18 @@
 """What a config says about a dataset's graph and about feature types."""
 
-from typing import Annotated, Literal, Self
+from itertools import cycle
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from shillbench.core.settings import Settings
+from shillbench.data.io.compressed import format_of
 from shillbench.data.settings import Dialect, File, OneOrMany, Paths
 from shillbench.graph import vocabularies
 
 Kind = Literal["categorical", "ontological", "factual", "all"]
+TABLES = (".kg", ".txt", ".tsv", ".csv", ".dat", ".xlsx")
 
 
 def _address(url: str) -> str:
@@ -21,14 +24,33 @@ def _address(url: str) -> str:
     return url
 
 
+def _one_list_for_all(names: Any) -> Any:
+    is_flat = isinstance(names, list) and names and not isinstance(names[0], list)
+    return [names] if is_flat else names
+
+
+def is_table(path: str) -> bool:
+    """Whether a file under `graph` is a table of triples, and not RDF."""
+    return format_of(path) in TABLES
+
+
 Names = Annotated[list[str], OneOrMany]
 
 
 class GraphSource(Dialect):
     """The files and the endpoint that describe the items."""
 
-    mapping: Paths = Field([], description="Item id first, entity last; or RecBole's .link.")
-    graph: Paths = Field([], description="RDF files, also compressed; or RecBole's .kg.")
+    mapping: Paths = Field(
+        [],
+        description="Item id first, entity last; or RecBole's .link. Without it, the heads of a "
+        "table of triples are item ids.",
+    )
+    graph: Paths = Field(
+        [], description="RDF files, or tables of triples such as RecBole's .kg; also compressed."
+    )
+    graph_columns: list[Literal["head", "relation", "tail"]] = Field(
+        [], description="The order in a table of triples with no header. Default: this one."
+    )
     endpoint: Annotated[str, AfterValidator(_address)] | None = Field(
         None, description="A SPARQL endpoint. Its answers are kept under `downloads`."
     )
@@ -51,23 +73,50 @@ class GraphSource(Dialect):
         "`graph` or `endpoint` takes its place.",
     )
     feature_names: File | None = Field(None, description="The features.tsv of `feature_map`.")
-    attributes: Paths = Field([], description="A table with a header: item id, then attributes.")
+    attributes: Paths = Field([], description="A table: item id, then attributes.")
+    attribute_columns: Annotated[list[list[str]], BeforeValidator(_one_list_for_all)] = Field(
+        [],
+        description="Names the columns of `attributes` that have no header: one list for all the "
+        "files, or a list for each, which is empty for a file with a header.",
+    )
     attribute_separator: str = Field(
         "|",
         description="What separates several values in one cell of `attributes`; '' for nothing.",
     )
+    numeric_ids: bool = Field(
+        False,
+        description="Compare the item ids of these files with the ratings' as numbers, so that "
+        "140 and 140.0 are the item 0140.",
+    )
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if self.is_linked() and not self.mapping:
-            raise ValueError("`graph` and `endpoint` need a `mapping` from item ids to entities")
+        if not self.mapping and (self.endpoint or not all(map(is_table, self.graph))):
+            raise ValueError(
+                "RDF files and `endpoint` need a `mapping` from item ids to entities. Only a "
+                f"table of triples ({', '.join(TABLES)}) can do without"
+            )
+        if self.graph_columns and sorted(self.graph_columns) != ["head", "relation", "tail"]:
+            raise ValueError("`graph_columns` must have head, relation and tail, once each")
+        if self.attribute_columns and not self.attributes:
+            raise ValueError("`attribute_columns` needs `attributes`, the table that it is about")
+        if len(self.attribute_columns) not in (0, 1, len(self.attributes)):
+            raise ValueError(
+                "`attribute_columns` must be one list, or one for each of `attributes`"
+            )
+        if any(len(set(names) - {""}) < 2 for names in self.attribute_columns if names):
+            raise ValueError("`attribute_columns` must name the id's column and another")
         if self.feature_map and not self.feature_names:
             raise ValueError("`feature_map` needs `feature_names`, the features.tsv beside it")
         return self
 
     def is_linked(self) -> bool:
-        """Whether items are linked to entities of a graph, through `mapping`."""
+        """Whether items are linked to entities of a graph."""
         return bool(self.graph or self.endpoint)
+
+    def attribute_tables(self) -> list[tuple[str, list[str]]]:
+        """Each file of `attributes`, with the names given to its columns."""
+        return list(zip(self.attributes, cycle(self.attribute_columns or [[]])))
 
     def files(self) -> list[str]:
         listed = [self.feature_map, self.feature_names] if self.feature_map else []

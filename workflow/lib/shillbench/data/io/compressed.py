@@ -12,7 +12,7 @@ from typing import BinaryIO, cast
 
 from shillbench.core.errors import InputError
 
-COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
+COMPRESSIONS = (".gz", ".bz2", ".bzip2", ".xz", ".zst", ".zip")
 
 
 def format_of(path: Path | str) -> str:
@@ -26,7 +26,7 @@ def open_bytes(path: Path | str) -> BinaryIO:
     match Path(path).suffix.lower():
         case ".gz":
             return cast(BinaryIO, gzip.open(path))
-        case ".bz2":
+        case ".bz2" | ".bzip2":  # DBpedia's Databus uses both.
             return cast(BinaryIO, bz2.open(path))
         case ".xz":
             return cast(BinaryIO, lzma.open(path))

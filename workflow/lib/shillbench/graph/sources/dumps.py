@@ -16,6 +16,7 @@ from pyoxigraph import BlankNode, NamedNode, Quad, RdfFormat, parse
 
 from shillbench.core.errors import InputError
 from shillbench.data.io.compressed import format_of, open_bytes, reading
+from shillbench.graph.settings import TABLES
 from shillbench.graph.terms import Triple, canonical
 
 FORMATS = {
@@ -52,7 +53,8 @@ class Dump:
         if (suffix := format_of(self.path)) not in FORMATS:
             raise InputError(
                 f"{self.path}: the name does not tell the graph's format. End it in "
-                f"{', '.join(FORMATS)} or .kg, before any ending for compression."
+                f"{', '.join(FORMATS)} or, for a table of triples, {', '.join(TABLES)}, before any "
+                "ending for compression."
             )
         self.format = FORMATS[suffix]
         if self.format == RdfFormat.RDF_XML:

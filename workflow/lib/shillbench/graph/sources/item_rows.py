@@ -15,34 +15,61 @@ ITEM = [*(name for names in KNOWN_NAMES["item"][:-1] for name in names), "id"]
 _as_integer = partial(as_integer, loose=True)
 
 
+class RatedIds:
+    """Finds the rated item that each id in a table means. `numeric` compares ids as numbers."""
+
+    def __init__(self, ids: set[str], numeric: bool) -> None:
+        self.ids, self.unseen = ids, set(ids)
+        self._others: dict[str, tuple[str, int, str]] = {}
+        self._by_number: dict[str, str] = {}
+        for item in sorted(ids) if numeric else ():
+            if (number := _as_integer(item)) and self._by_number.setdefault(number, item) != item:
+                raise InputError(
+                    f"numeric_ids: the rated items {self._by_number[number]!r} and {item!r} are "
+                    "the same number. Remove the setting, and spell the ids as the ratings do."
+                )
+
+    def item(self, text: str, path: str, line: int) -> str | None:
+        """The rated item, if the id is that of one."""
+        item: str | None = text
+        if text not in self.ids:
+            item = self._by_number.get(number := _as_integer(text))
+            if number and not item:
+                self._others[number] = path, line, text
+        if item:
+            self.unseen.discard(item)
+        return item
+
+    def require_spelled_alike(self) -> None:
+        """Refuse a rated item that was not found, if another spelling of its number was."""
+        for item in sorted(self.unseen):
+            if other := self._others.get(_as_integer(item)):
+                raise InputError(
+                    "{}, line {}: the item {!r} ".format(*other) + f"is {item!r} in the ratings. "
+                    "Ids are text, and a spreadsheet may have read them as numbers. Set the "
+                    "dataset's `numeric_ids: true` if these are the same item."
+                )
+
+
 def rated_rows(
-    tables: list[tuple[TextTable, int]], rated: set[str]
+    tables: list[tuple[TextTable, int]], rated: RatedIds
 ) -> Iterator[tuple[TextTable, int, str, list[str]]]:
     """The table, line, item and cells of each row about a rated item.
 
     Each of `tables` comes with the position of its id column.
     """
-    unseen, others = set(rated), {}
     for table, column in tables:
         for line, cells in every_row(table, ITEM):
-            if (item := cell(cells, column)) in rated:
-                unseen.discard(item)
+            if item := rated.item(cell(cells, column), table.path, line):
                 if table.header:
                     table.require_width(line, cells)
                 yield table, line, item, cells
-            elif number := _as_integer(item):
-                others[number] = table.path, line, item
-    for item in sorted(unseen):
-        if other := others.get(_as_integer(item)):
-            raise InputError(
-                "{}, line {}: the item {!r} ".format(*other) + f"is {item!r} in the ratings. "
-                "Ids are text, so spell them alike. A spreadsheet may have read them as numbers."
-            )
-    if unseen == rated:
+    rated.require_spelled_alike()
+    if rated.unseen == rated.ids:
         paths, first = ", ".join(table.path for table, _ in tables), tables[0][0].sample[0]
         raise InputError(
             f"{paths}: no row describes a rated item. The first is {first[:4]}, and rated items "
-            f"have ids such as {min(rated)!r}. Put the item's id first or under the header "
+            f"have ids such as {min(rated.ids)!r}. Put the item's id first or under the header "
             "`item_id`, spelled as in the ratings."
         )
 

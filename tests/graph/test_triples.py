@@ -1,0 +1,57 @@
+import gzip
+
+import pytest
+
+from shillbench.core.errors import InputError
+from shillbench.graph.extract import extract
+from shillbench.graph.settings import FeatureRules
+
+TRIPLES = [(0, 0, 10), (1, 0, 10), (1, 1, 11), (2, 1, 11), (10, 2, 12), (9, 0, 10)]
+
+
+def rows(pattern, triples=TRIPLES):
+    return "".join(pattern.format(h=h, r=r, t=t) + "\n" for h, r, t in triples)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "settings"),
+    [
+        ("kg_final.txt", rows("{h} {r} {t}"), {}),
+        ("kg.txt.gz", gzip.compress(rows("{h}\t{r}\t{t}").encode()), {}),
+        ("kg.csv", "Our graph\n\ntail,head,relation,note\n" + rows("{t},{h},{r},x"), {}),
+        ("kg.tsv", "from\tby\tto\n" + rows("{h}\t{r}\t{t}"), {}),
+        (
+            "train2id.txt",
+            "6\n" + rows("{h} {t} {r}"),
+            {"graph_columns": ["head", "tail", "relation"]},
+        ),
+    ],
+)
+def test_without_a_mapping_item_ids_are_entities(read, write, content, name, text, settings):
+    graph = read("0123", graph=write(name, text), mapping=[], **settings)
+    mapped = write("m.tsv", "0 m.0\n1 m.1\n2 m.2\n")
+    expected = read("0123", graph=write("g.kg", rows("m.{h}\t{r}\tm.{t}")), mapping=mapped)
+    assert content(graph) == content(expected)
+    rules = FeatureRules(predicates={"categorical": [0, 2]})
+    assert extract(graph, graph.items, rules, "categorical", 2).count.tolist() == [2, 2, 0]
+
+
+def test_a_table_with_the_relation_last_is_not_misread(read, write):
+    path = write("train.dat", rows("{h}\t{t}\t{r}", [(n, n % 2, 50 + n) for n in range(20)]))
+    with pytest.raises(InputError, match=r"20 values .* only 2.*`graph_columns"):
+        read("01", graph=path, mapping=[])
+    as_written = read("01", graph=path, mapping=[], graph_columns=["head", "relation", "tail"])
+    assert as_written.predicates.tolist() == ["50", "51"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("m.1 genre m.5\nm.2 genre m.5\n", "no head is a rated item.*'m.1'.*`mapping`"),
+        ("<http://x/1> <http://x/p> <http://x/o> .\n", r"line 1: .* end its name in \.nt"),
+        ("1 0 5\n2 0 5 6\n3 0 5\n", "line 2: expected a head"),
+    ],
+)
+def test_other_tables_are_refused(read, write, text, message):
+    with pytest.raises(InputError, match=message):
+        read("12", graph=write("kg.txt", text), mapping=[])
