@@ -1,7 +1,5 @@
 """Datasets and features for the attacks' tests."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from shillbench.attacks.base import Attack
@@ -30,7 +28,7 @@ def sample(seed=0, levels=(1, 2, 3, 4, 5), **options):
 
 def clicks():
     ratings = random_ratings(0, 100, 80, 0.15)
-    unrated = replace(ratings, value=np.ones(len(ratings)), levels=np.ones(1), explicit=False)
+    unrated = ratings.as_clicks()
     return dataset_of(unrated)
 
 

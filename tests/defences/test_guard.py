@@ -93,7 +93,7 @@ def test_one_very_odd_voter_does_not_hide_a_ring():
 
 
 def test_it_needs_no_rating_column(demo):
-    clicks = replace(demo.train, value=np.ones(len(demo.train)), levels=np.ones(1), explicit=False)
+    clicks = demo.train.as_clicks()
     fakes = forge(replace(demo, train=clicks), ATTACKS["random"](), 0.05)[0][0]
     genuine, fake = flags(clicks, fakes)
     assert fake.all() and genuine.mean() <= 0.02

@@ -21,7 +21,7 @@ def two_camps():
     same = np.add.outer(range(80), range(40)) % 2 == 0
     user, item = np.nonzero(same & (np.random.default_rng(0).random(same.shape) < 0.5))
     ids = (np.array([f"{n:02}" for n in range(count)]) for count in same.shape)
-    return Ratings.from_positions(*ids, user, item, np.ones(len(user)), explicit=False), same
+    return Ratings.from_positions(*ids, user, item, np.ones(len(user)), feedback="clicks"), same
 
 
 @pytest.mark.parametrize(

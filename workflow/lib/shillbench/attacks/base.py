@@ -16,7 +16,7 @@ from shillbench.core.errors import InputError, unknown
 from shillbench.core.randomness import key, mix, stream
 from shillbench.core.settings import Settings
 from shillbench.data.dataset import Intent
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.ratings import Feedback, Profiles, Ratings
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,10 @@ class Attack(Settings):
         1.0, ge=0, le=1, description="The share of the training ratings that the attacker sees."
     )
     noise: float = Field(
-        0.0, ge=0, description="The sd, in rating points, of noise on each rating but the target's."
+        0.0,
+        ge=0,
+        description="The sd, in rating points, of noise on each rating but the target's. On clicks "
+        "and counts, the share of the fillers that is swapped for items drawn by popularity.",
     )
     user_shift: float = Field(
         0.0, ge=0, description="The sd of one offset per fake user, on those same ratings."
@@ -84,6 +87,12 @@ class Attack(Settings):
         ge=0,
         le=1,
         description="The share of fake users who rate the target one level short of the extreme.",
+    )
+    weight: float | None = Field(
+        None, gt=0, description="On counts, the weight of each entry. Default: the genuine median."
+    )
+    days: float = Field(
+        3.0, gt=0, description="The fake users act within this many last days of the training data."
     )
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -98,6 +107,21 @@ class Attack(Settings):
     def forge_each(self, briefs: Iterable[Brief]) -> Iterator[Profiles]:
         """The profiles of each injection. All briefs have the same `known`, to share work on."""
         return map(self.forge, briefs)
+
+    def obstacle(self, feedback: Feedback, has_times: bool) -> str | None:
+        """Why the attack, or one of its settings, cannot act on such data. None if it can."""
+        needs = {
+            "user_shift": feedback != "ratings" and "ratings",
+            "target_shift": feedback != "ratings" and "ratings",
+            "weight": feedback != "counts" and "counts",
+            "days": not has_times and "times",
+        }
+        for name, lacking in needs.items():
+            if lacking and getattr(self, name) != type(self).model_fields[name].default:
+                return f"sets {name}, which needs {lacking}"
+        if self.noise > 1 and feedback != "ratings":
+            return "has a noise above 1, which needs ratings"
+        return None
 
     def pool_is_short(self, brief: Brief) -> bool:
         """Whether some profile would take more fillers than there are to choose from."""

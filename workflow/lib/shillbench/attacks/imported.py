@@ -23,7 +23,7 @@ class Imported(Attack):
     pool = None
 
     file: Annotated[str, AfterValidator(expanduser)] = Field(
-        description="A Parquet file with the columns target, user, item and rating."
+        description="A Parquet file with the columns of profiles.parquet."
     )
     fillers: Fillers = Field("all", description=FILLERS)
 
@@ -50,7 +50,7 @@ class Imported(Attack):
             if self.intent == "push"
             else ("push", of_targets > middle)
         )
-        if len(of_targets) and against.all():
+        if brief.known.explicit and len(of_targets) and against.all():
             raise InputError(
                 f"{self.file}: its profiles {other} their target. Set `intent: {other}`."
             )
@@ -67,10 +67,11 @@ class _ProfileFile(NamedTuple):
     """Each user's place in the order of the ids."""
     item: Index
     rating: Floats
+    time: Floats | None
 
     @classmethod
     def read(cls, file: str, known: Ratings) -> "_ProfileFile":
-        (targets, target), (users, user), (items, item), rating = _columns(file)
+        (targets, target), (users, user), (items, item), *values = _columns(file)
         place = np.argsort(sorted(range(len(users)), key=lambda code: _natural(users[code])))
         position = known.item_positions(items)
         if "" in users:
@@ -80,7 +81,7 @@ class _ProfileFile(NamedTuple):
                 f"{file}: {len(unknown)} of its items are not in the dataset, such as "
                 f"{unknown[0]!r}. Use the ids of the ratings file."
             )
-        return cls(file, targets, target, place[user].astype(np.int32), position[item], rating)
+        return cls(file, targets, target, place[user].astype(np.int32), position[item], *values)
 
     def profiles(self, brief: Brief) -> Profiles:
         ids = brief.known.items[brief.targets].tolist()
@@ -100,19 +101,24 @@ class _ProfileFile(NamedTuple):
                 f"needs {brief.count}. Add more, or sweep a smaller size."
             )
         rows, number = rows[number < brief.count], number[number < brief.count]
-        return Profiles.of(brief.count, number, self.item[rows], self.rating[rows])
+        time = None if self.time is None else self.time[rows]
+        return Profiles.of(brief.count, number, self.item[rows], self.rating[rows], time)
 
 
 def _columns(file: str) -> list[Any]:
-    """The three columns of ids, each as its distinct texts and a code per row, and the ratings."""
+    """The three columns of ids, as distinct texts and a code per row, the ratings and the times."""
     import pyarrow as pa  # Planning a sweep imports this module, and does not need pyarrow.
     import pyarrow.parquet as pq
+
+    from shillbench.data.io.times import to_seconds
 
     try:
         source = pq.ParquetFile(file)
         if missing := [name for name in COLUMNS if name not in source.schema_arrow.names]:
             raise pa.ArrowInvalid(f"it has no column {missing[0]}")
-        table = source.read(COLUMNS, use_threads=False)
+        timed = ["timestamp"] * ("timestamp" in source.schema_arrow.names)
+        table = source.read([*COLUMNS, *timed], use_threads=False)
+        time = to_seconds(table["timestamp"].cast(pa.string()).fill_null("")) if timed else None
         texts = (table[name].cast(pa.string()).fill_null("") for name in COLUMNS[:3])
         coded = [text.combine_chunks().dictionary_encode() for text in texts]
         rating = table["rating"].cast(pa.float64()).to_numpy()
@@ -121,7 +127,7 @@ def _columns(file: str) -> list[Any]:
             f"{file}: {str(error).rstrip('.')}. "
             f"Expected a Parquet file with the columns {', '.join(COLUMNS)}."
         ) from None
-    return [*((ids.dictionary.to_pylist(), ids.indices.to_numpy()) for ids in coded), rating]
+    return [*((ids.dictionary.to_pylist(), ids.indices.to_numpy()) for ids in coded), rating, time]
 
 
 def _natural(name: str) -> tuple[list[str | int], str]:

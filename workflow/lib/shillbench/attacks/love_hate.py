@@ -10,7 +10,7 @@ from pydantic import Field
 from shillbench.attacks.base import dislike
 from shillbench.attacks.filler import FillerAttack
 from shillbench.core.arrays import Floats, Index
-from shillbench.data.ratings import Ratings
+from shillbench.data.ratings import Feedback, Ratings
 
 
 class LoveHate(FillerAttack):
@@ -24,6 +24,11 @@ class LoveHate(FillerAttack):
 
     def rate_fillers(self, fillers: Index, known: Ratings, rng: Generator) -> Floats:
         return np.full(len(fillers), dislike(known) if self.intent == "push" else known.top)
+
+    def obstacle(self, feedback: Feedback, has_times: bool) -> str | None:
+        if feedback != "ratings" and self.intent == "push" and not self.rate_target:
+            return "gives only dislikes, which needs ratings"
+        return super().obstacle(feedback, has_times)
 
     def target_rating(self, known: Ratings) -> float:
         return super().target_rating(known) if self.rate_target else np.nan

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from shillbench.attacks.base import Attack, Brief
-from shillbench.attacks.shared.budget import FILLERS, Fillers
+from shillbench.attacks.shared.budget import FILLERS, Fillers, within_budget
 from shillbench.core.arrays import Index, positions
 from shillbench.core.randomness import key, mix
 from shillbench.data.ratings import Profiles
@@ -28,8 +28,7 @@ class PowerUser(Attack):
         user, rank = copies.row(), place[copies.column]
         entries = np.lexsort((rank, user))
         entries = entries[rank[entries] >= 0]
-        user = user[entries]
-        entries = entries[np.arange(len(user)) - np.searchsorted(user, user) < brief.fillers[user]]
+        entries = entries[within_budget(user[entries], brief.fillers)]
         return self.profiles(
             brief, copies.row()[entries], copies.column[entries], copies.value[entries]
         )

@@ -31,10 +31,14 @@ class Rows(NamedTuple):
 
     def take(self, rows: Index) -> "Rows":
         """The given rows, in the given order."""
+        start, entries = self.entries(rows)
+        return Rows(start, self.column[entries], self.value[entries])
+
+    def entries(self, rows: Index) -> tuple[Counts, Counts]:
+        """The `start` of the given rows, and the position of each of their entries."""
         lengths = self.start[rows + 1] - self.start[rows]
         start = starts(lengths)
-        entries = np.arange(start[-1]) + np.repeat(self.start[rows] - start[:-1], lengths)
-        return Rows(start, self.column[entries], self.value[entries])
+        return start, np.arange(start[-1]) + np.repeat(self.start[rows] - start[:-1], lengths)
 
     def row(self) -> Index:
         """The row of each entry."""

@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 
 from shillbench.core.arrays import Ids, Index
-from shillbench.data.ratings import Ratings
+from shillbench.data.ratings import ENTRIES, Ratings
 
 Intent = Literal["push", "nuke"]
 
@@ -33,7 +33,7 @@ class Dataset:
         return [targets] if self.together else list(targets[:, None])
 
     def save(self, path: Path) -> None:
-        test = {f"test_{name}": getattr(self.test, name) for name in _ENTRIES}
+        test = {f"test_{name}": own for name, own in self.test.arrays().items() if name in ENTRIES}
         rest = {name: getattr(self, name) for name in ("band", "audience", "together", "seed")}
         rest |= {"push": self.targets["push"], "nuke": self.targets["nuke"]}
         np.savez(path, **self.train.arrays(), **test, **rest)
@@ -42,15 +42,13 @@ class Dataset:
     def load(cls, path: Path | str) -> Self:
         with np.load(path) as file:
             stored = dict(file)
+        test = {name: stored[f"test_{name}"] for name in ENTRIES if name in stored}
         return cls(
             train=Ratings.from_arrays(stored),
-            test=Ratings.from_arrays(stored | {name: stored[f"test_{name}"] for name in _ENTRIES}),
+            test=Ratings.from_arrays(stored | test),
             targets={"push": stored["push"], "nuke": stored["nuke"]},
             band=stored["band"],
             audience=stored["audience"],
             together=bool(stored["together"]),
             seed=int(stored["seed"]),
         )
-
-
-_ENTRIES = ("user", "item", "value")

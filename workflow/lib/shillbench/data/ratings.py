@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,12 @@ from shillbench.core.randomness import id_keys, key, mix
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
+Feedback = Literal["ratings", "counts", "clicks"]
+"""What a value is: a rating on a scale, the weight of a positive, or always 1."""
+DAY = 86_400
+ENTRIES = ("user", "item", "value", "time")
+"""The fields of `Ratings` and `Profiles` that have an element for each entry."""
+
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
@@ -23,13 +29,26 @@ class Profiles:
     user: Index
     item: Index
     value: Floats
+    time: Floats | None = None
 
     @classmethod
-    def of(cls, count: int, user: ArrayLike, item: ArrayLike, value: ArrayLike) -> Self:
+    def of(
+        cls,
+        count: int,
+        user: ArrayLike,
+        item: ArrayLike,
+        value: ArrayLike,
+        time: ArrayLike | None = None,
+    ) -> Self:
         """Profiles from entries in any order."""
         user, item = np.asarray(user, np.int32), np.asarray(item, np.int32)
-        order = _by_user_and_item(user, item)
-        return cls(count, user[order], item[order], np.asarray(value, np.float64)[order])
+        time = None if time is None else np.asarray(time, np.float64)
+        unsorted = cls(count, user, item, np.asarray(value, np.float64), time)
+        return unsorted.where(_by_user_and_item(user, item))
+
+    def where(self, keep: Flags | Counts) -> Self:
+        """Only the marked or the listed entries."""
+        return replace(self, **_taken(self, keep))
 
     def by_user(self, rows: int = 0) -> Rows:
         """One row for each fake user, then empty ones up to a total of `rows`."""
@@ -52,9 +71,13 @@ class Ratings:
     item: Index
     value: Floats
     levels: Floats
-    """The ratings that can be given, ascending. The first and last are the ends of the scale."""
-    explicit: bool = True
-    """False for implicit feedback, which has no ratings. Every value is then 1."""
+    """The ratings that can be given, ascending. The first and last are the ends of the scale.
+
+    Counts and clicks have one level: the value that a fake user gives.
+    """
+    feedback: Feedback = "ratings"
+    time: Floats | None = None
+    """When each entry was made, in Unix seconds, or NaN. None if the data has no times."""
 
     @classmethod
     def from_ids(
@@ -63,12 +86,13 @@ class Ratings:
         item: ArrayLike,
         value: ArrayLike,
         levels: ArrayLike | None = None,
-        explicit: bool = True,
+        feedback: Feedback = "ratings",
+        time: ArrayLike | None = None,
     ) -> Self:
         """Ratings from three columns in any row order, with each pair at most once."""
         users, user = np.unique(np.asarray(user, np.str_), return_inverse=True)
         items, item = np.unique(np.asarray(item, np.str_), return_inverse=True)
-        return cls.from_positions(users, items, user, item, value, levels, explicit)
+        return cls.from_positions(users, items, user, item, value, levels, feedback, time)
 
     @classmethod
     def from_positions(
@@ -79,27 +103,35 @@ class Ratings:
         item: ArrayLike,
         value: ArrayLike,
         levels: ArrayLike | None = None,
-        explicit: bool = True,
+        feedback: Feedback = "ratings",
+        time: ArrayLike | None = None,
     ) -> Self:
         """Like `from_ids`, where the columns hold positions in the sorted `users` and `items`."""
-        entries = Profiles.of(len(users), user, item, value)
+        entries = Profiles.of(len(users), user, item, value, time)
         scale = np.unique(entries.value if levels is None else np.asarray(levels, np.float64))
         keys = id_keys(users.tolist()), id_keys(items.tolist())
-        return cls(users, items, *keys, entries.user, entries.item, entries.value, scale, explicit)
+        columns = {name: getattr(entries, name) for name in ENTRIES}
+        return cls(users, items, *keys, levels=scale, feedback=feedback, **columns)
 
     def arrays(self) -> dict[str, Any]:
         """The fields by name, for `numpy.savez`."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if value is not None}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
         """The inverse of `arrays`."""
-        values = {field.name: arrays[field.name] for field in fields(cls)}
-        values["explicit"] = bool(values["explicit"])
+        values = {field.name: arrays[field.name] for field in fields(cls) if field.name in arrays}
+        values["feedback"] = str(values["feedback"])
         return cls(**values)
 
     def __len__(self) -> int:
         return len(self.value)
+
+    @property
+    def explicit(self) -> bool:
+        """Whether the values are ratings."""
+        return self.feedback == "ratings"
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -170,9 +202,20 @@ class Ratings:
         """A hash of each entry's user and item ids, the seed and what is being drawn."""
         return mix(self.item_keys[self.item], mix(self.user_keys, key(seed, *what))[self.user])
 
-    def where(self, keep: Flags) -> Self:
-        """Only the marked entries. Users, items and levels stay."""
-        return replace(self, user=self.user[keep], item=self.item[keep], value=self.value[keep])
+    def where(self, keep: Flags | Counts) -> Self:
+        """Only the marked or the listed entries. Users, items and levels stay."""
+        return replace(self, **_taken(self, keep))
+
+    def as_clicks(self) -> Self:
+        """The same entries, each with the value 1."""
+        return replace(self, value=np.ones(len(self)), levels=np.ones(1), feedback="clicks")
+
+    @cached_property
+    def period(self) -> tuple[float, float] | None:
+        """The first and the last time, if any entry has one."""
+        if self.time is None or np.isnan(self.time).all():
+            return None
+        return float(np.nanmin(self.time)), float(np.nanmax(self.time))
 
     def liked(self) -> Self:
         """The entries above the middle of the scale, or all of them where there are no ratings."""
@@ -198,8 +241,15 @@ class Ratings:
         return prefix
 
     def joined(self, fakes: Profiles) -> Self:
-        """These ratings followed by the fake users'. Genuine users keep their positions."""
+        """These ratings followed by the fake users'. Genuine users keep their positions.
+
+        Fakes that have no times act at the time of the last genuine entry.
+        """
         ids, keys = _numbered(self._fake_prefix, fakes.count)
+        time = None
+        if self.time is not None:
+            last = np.full(len(fakes.user), self.period[1] if self.period else np.nan)
+            time = np.concatenate([self.time, last if fakes.time is None else fakes.time])
         return replace(
             self,
             users=np.concatenate([self.users, ids]),
@@ -207,6 +257,7 @@ class Ratings:
             user=np.concatenate([self.user, fakes.user + len(self.users)]),
             item=np.concatenate([self.item, fakes.item]),
             value=np.concatenate([self.value, fakes.value]),
+            time=time,
         )
 
 
@@ -219,6 +270,11 @@ def nearest_level(levels: Floats, values: Floats) -> Counts:
 def _numbered(prefix: str, count: int) -> tuple[Ids, Keys]:
     ids = [f"{prefix}{number}" for number in range(count)]
     return np.array(ids, np.str_), id_keys(ids)
+
+
+def _taken(table: Ratings | Profiles, keep: Flags | Counts) -> dict[str, Any]:
+    columns = {name: getattr(table, name) for name in ENTRIES}
+    return {name: column[keep] for name, column in columns.items() if column is not None}
 
 
 def _by_user_and_item(user: Index, item: Index) -> Counts:

@@ -24,7 +24,10 @@ class Als(Model):
     epochs: int = Field(15, ge=1, description="How often both sides are solved for.")
     regularisation: float = Field(10.0, gt=0, description="The weight of the L2 penalty.")
     confidence: float = Field(
-        2.0, ge=1, description="The weight of a liked pair, where any other pair has 1."
+        2.0,
+        ge=1,
+        description="The weight of a liked pair, where any other pair has 1. On counts, it is "
+        "multiplied by the pair's own weight.",
     )
 
     def fit(self, ratings: Ratings, seed: int) -> Fit:
@@ -50,5 +53,5 @@ class _AlsFit(FactorFit):
     def fold_in(self, removed: Ratings) -> Fit:
         """Solve each removed user's least-squares problem, with the item factors fixed."""
         users, p = np.flatnonzero(removed.user_count), self.user_factors.copy()
-        p[users] = self.model.recalculate_user(users, positives(removed)[users])
+        p[users] = self.model.recalculate_user(users, positives(removed, weighted=True)[users])
         return replace(self, user_factors=p)

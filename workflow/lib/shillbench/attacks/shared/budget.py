@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator
 
-from shillbench.core.arrays import Counts
+from shillbench.core.arrays import Counts, Flags, Index
 from shillbench.data.ratings import Ratings
 
 _CHOICES = (
@@ -34,6 +34,11 @@ def share_of(share: float | str, whole: int) -> int:
     """
     exact = Decimal(str(share))
     return max(int(exact * whole), int(exact > 0))
+
+
+def within_budget(user: Index, fillers: Counts) -> Flags:
+    """Mark each fake user's first entries, as many as it may have. `user` is ascending."""
+    return np.arange(len(user)) - np.searchsorted(user, user) < fillers[user]
 
 
 def filler_counts(fillers: Fillers, train: Ratings, count: int, rng: np.random.Generator) -> Counts:

@@ -1,6 +1,7 @@
-"""Run an attack at one size: set its budget and pool, then check and obfuscate its profiles."""
+"""Run an attack at one size: set its budget and pool, then check, obfuscate and time it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from shillbench.attacks.base import Attack, Brief, sorted_ids
 from shillbench.attacks.shared.budget import filler_counts, share_of
 from shillbench.attacks.shared.obfuscation import obfuscated
 from shillbench.attacks.shared.pools import popularity_matched, semantic_pool
+from shillbench.attacks.shared.timing import Timing
 from shillbench.attacks.shared.validity import checked
 from shillbench.core.arrays import Index, positions
 from shillbench.core.randomness import key, mix, stream, uniform
@@ -48,9 +50,11 @@ def forge(
         return [Profiles.of(0, [], [], []) for _ in briefs], notes
     name = " ".join([type(attack).__name__, *attack.files()])
     generated = zip(attack.forge_each(briefs), briefs, strict=True)
-    return [
-        obfuscated(checked(fakes, brief, name), attack, brief) for fakes, brief in generated
-    ], notes
+    timing, profiles = Timing.of(dataset.train, attack.days), []
+    for fakes, brief in generated:
+        fakes = obfuscated(checked(fakes, brief, name), attack, brief)
+        profiles.append(timing.applied(fakes, brief) if timing else fakes)
+    return profiles, notes
 
 
 def _briefs(
@@ -64,6 +68,8 @@ def _briefs(
     count, known = share_of(size, len(train.users)), train
     if attack.knowledge < 1:
         known = train.where(uniform(train.pair_keys(seed, "knowledge")) < attack.knowledge)
+    if attack.weight and known.feedback == "counts":
+        known = replace(known, levels=np.array([attack.weight]))
     for targets in dataset.target_groups(attack.intent):
         ids = sorted_ids(train, targets)
         # Lengths come from all training ratings, so that less knowledge is not also less budget.

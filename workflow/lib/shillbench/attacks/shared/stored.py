@@ -19,9 +19,10 @@ def write_profiles(path: Path, dataset: Dataset, intent: Intent, fakes: Sequence
 def profile_columns(
     dataset: Dataset, intent: Intent, fakes: Sequence[Profiles]
 ) -> dict[str, Coded | Floats]:
-    """The columns target, user, item and rating."""
+    """The columns target, user, item and rating, and `timestamp` if the data has times."""
     train, lengths = dataset.train, [len(group.user) for group in fakes]
     user_ids = train.fake_ids(max(group.count for group in fakes))
+    times = [group.time for group in fakes if group.time is not None]
     return {
         "target": Coded(
             np.array(_labels(dataset, intent)), np.repeat(positions(len(fakes)), lengths)
@@ -29,6 +30,7 @@ def profile_columns(
         "user": Coded(user_ids, np.concatenate([group.user for group in fakes])),
         "item": Coded(train.items, np.concatenate([group.item for group in fakes])),
         "rating": np.concatenate([group.value for group in fakes]),
+        **({} if train.period is None else {"timestamp": np.concatenate([np.empty(0), *times])}),
     }
 
 
@@ -42,7 +44,8 @@ def read_profiles(path: Path | str, dataset: Dataset, intent: Intent) -> list[Pr
         np.flatnonzero((target.values == label)[target.codes]) for label in _labels(dataset, intent)
     )
     count = int(numbers.max(initial=-1)) + 1
-    return [Profiles(count, numbers[rows], items[rows], columns["rating"][rows]) for rows in groups]
+    every = Profiles(count, numbers, items, columns["rating"], columns.get("timestamp"))
+    return [every.where(rows) for rows in groups]
 
 
 def _labels(dataset: Dataset, intent: Intent) -> list[str]:

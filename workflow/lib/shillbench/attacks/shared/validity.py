@@ -1,5 +1,7 @@
 """Check the profiles that an attack returns, before any model is fitted on them."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,10 +32,13 @@ def _checked(fakes: object, brief: Brief) -> Profiles:
         raise InputError("user, item and value must be flat arrays of one length.")
     _require_positions("user", user, brief.count)
     _require_positions("item", item, len(brief.known.items))
-    fakes = Profiles.of(brief.count, user, item, value)
+    time = None if brief.known.time is None else fakes.time
+    if time is not None and not (np.shape(time) == user.shape and np.isfinite(time).all()):
+        raise InputError("each rating must have a time in Unix seconds, or none may.")
+    fakes = Profiles.of(brief.count, user, item, value, time)
     _require_single_ratings(fakes, brief)
     _require_lengths(fakes, brief)
-    return Profiles(fakes.count, fakes.user, fakes.item, _on_levels(fakes, brief))
+    return replace(fakes, value=_on_levels(fakes, brief))
 
 
 def _require_positions(name: str, index: NDArray[np.generic], limit: int) -> None:
@@ -61,6 +66,10 @@ def _require_lengths(fakes: Profiles, brief: Brief) -> None:
 
 def _on_levels(fakes: Profiles, brief: Brief) -> NDArray[np.float64]:
     known = brief.known
+    if known.feedback == "counts":
+        if not (np.isfinite(fakes.value) & (fakes.value > 0)).all():
+            raise InputError("each weight must be a number above 0.")
+        return fakes.value
     levels = known.rounded(fakes.value)
     near = np.abs(fakes.value - levels) <= NEAR * max(abs(known.bottom), abs(known.top))
     for entry in np.flatnonzero(~near):

@@ -72,7 +72,9 @@ def read_ratings(source: RatingsSource) -> Reading:
     }
     keys, value = keys[last], value[last]
     pairs = keys >> 33, (keys >> 1) & (2**32 - 1)
-    ratings = Ratings.from_positions(users, items, *pairs, value, levels, explicit)
+    ratings = Ratings.from_positions(
+        users, items, *pairs, value, levels, "ratings" if explicit else "clicks"
+    )
     return Reading(ratings, keys & 1 == 1 if source.test else None, counts)
 
 

@@ -99,5 +99,4 @@ def _refit_without(
 
 
 def _without(fakes: Profiles, flagged: Flags) -> Profiles:
-    kept = ~flagged[fakes.user]
-    return Profiles(fakes.count, fakes.user[kept], fakes.item[kept], fakes.value[kept])
+    return fakes.where(~flagged[fakes.user])

@@ -36,6 +36,7 @@ class Command(Model):
     returns: Returns = Field(
         "scores", description="What it writes: predicted ratings, scores that only rank, or lists."
     )
+    times: bool = Field(False, description="Give {ratings} a fourth column, of Unix seconds.")
     timeout: float = Field(3600, gt=0, le=10**6, description="The seconds that one run may take.")
     reads: list[str] = Field(
         [], description="Files or folders that it depends on, beside those among its arguments."
@@ -64,6 +65,10 @@ class Command(Model):
     def seeded(self) -> bool:  # type: ignore[override]
         return any("{seed}" in word for word in self.run)
 
+    @property
+    def needs_times(self) -> bool:
+        return self.times
+
     def files(self) -> list[str]:
         """The program, each file that an argument is or holds, as in --name=FILE, and `reads`."""
         words = [shutil.which(self.run[0]) or "", *self.run[1:]]
@@ -79,7 +84,7 @@ class Command(Model):
         """Run the program, and read what it says of `users`."""
         with TemporaryDirectory(prefix="shillbench-") as scratch:
             answer, messages = Path(scratch, "answer.tsv"), Path(scratch, "messages.txt")
-            values = {**write_question(Path(scratch), ratings, users), "answer": answer}
+            values = write_question(Path(scratch), ratings, users, self.times) | {"answer": answer}
             # Most languages take a seed of 31 bits.
             texts = {name: str(value) for name, value in values.items()} | {"seed": seed % 2**31}
             words = [PLACEHOLDER.sub(lambda name: str(texts[name[1]]), word) for word in self.run]

@@ -34,16 +34,19 @@ class Reply(NamedTuple):
         return scores
 
 
-def write_question(folder: Path, ratings: Ratings, users: Index) -> dict[str, Path]:
+def write_question(folder: Path, ratings: Ratings, users: Index, times: bool) -> dict[str, Path]:
     """Write the ratings, the users to score and the catalogue. Returns each placeholder's path."""
     user_ids, item_ids = _quoted(ratings.users), _quoted(ratings.items)
     values, level = np.unique(ratings.value, return_inverse=True)
     texts = np.array(list(map(repr, values.tolist())), object)
-    tables = {
+    tables: dict[str, tuple[Any, ...]] = {
         "ratings": (user_ids[ratings.user], item_ids[ratings.item], texts[level]),
         "users": (user_ids[users],),
         "items": (item_ids,),
     }
+    if times and ratings.time is not None:
+        seconds = (repr(time).removesuffix(".0") for time in ratings.time.tolist())
+        tables["ratings"] += (("" if text == "nan" else text for text in seconds),)
     for name, columns in tables.items():
         with (folder / f"{name}.tsv").open("w", encoding="utf-8", newline="") as file:
             file.writelines("\t".join(row) + "\n" for row in zip(*columns, strict=True))

@@ -13,10 +13,14 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 
-def positives(ratings: Ratings) -> "csr_matrix[np.float32]":
-    """users x items, with a 1 for each liked rating. A low rating is the same as none."""
+def positives(ratings: Ratings, weighted: bool = False) -> "csr_matrix[np.float32]":
+    """users x items, with a 1 for each liked rating. A low rating is the same as none.
+
+    `weighted` keeps the weights of counts.
+    """
     matrix = ratings.liked().matrix().astype(np.float32)
-    matrix.data[:] = 1
+    if not (weighted and ratings.feedback == "counts"):
+        matrix.data[:] = 1
     return matrix
 
 
@@ -26,7 +30,7 @@ def require_positives(ratings: Ratings) -> Ratings:
         raise InputError(
             "The model learns from the ratings above the middle of the scale "
             f"({(ratings.bottom + ratings.top) / 2:g}), and it was given none. Check the dataset's "
-            "`scale`, or set `columns: {rating: none}` to count every row as liked."
+            "`scale`, or set `clicks: all` to count every row as liked."
         )
     return liked
 
@@ -64,7 +68,7 @@ def train(kind: Any, ratings: Ratings, p: Singles, q: Singles, fix: str, **setti
         model = kind(num_threads=1, **settings)
         model.user_factors, model.item_factors = p, q
         try:
-            model.fit(positives(require_positives(ratings)), show_progress=False)
+            model.fit(positives(require_positives(ratings), weighted=True), show_progress=False)
         except ModelFitError:
             raise InputError(f"{kind.__name__} diverged. Give the model {fix}.") from None
     return model
