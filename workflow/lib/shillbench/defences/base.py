@@ -27,7 +27,9 @@ class Defence(Settings):
     needs_graph: ClassVar[bool] = False
     """Whether it reads the items' features (all types, one hop)."""
     needs_ratings: ClassVar[bool] = True
-    """False where it also works on data with no rating column."""
+    """False where it also works on clicks and counts."""
+    needs_times: ClassVar[bool] = False
+    """Whether it reads `ratings.time`."""
 
 
 class ExposureLimit(Defence):
@@ -82,20 +84,20 @@ def anonymous(ratings: Ratings) -> tuple[Ratings, Index]:
     """The non-empty profiles, anonymised, and each one's position in `ratings`.
 
     Fakes come last and are named fake_N, which would give them away. So users are renumbered in the
-    order of a hash of their ratings.
+    order of a hash of their ratings. Counts become clicks, since an attacker can give any weight,
+    and the one weight of our fakes would give them away too.
     """
+    ratings = ratings if ratings.explicit else ratings.as_clicks()
     rated = np.flatnonzero(ratings.user_count).astype(np.int32)
     entries = mix(ratings.item_keys[ratings.item], ratings.value.view(np.uint64))
     keys = np.add.reduceat(entries, ratings.by_user.start[rated])
     order = np.lexsort((ratings.user_keys[rated], keys))
-    rows = ratings.by_user.take(rated[order])
+    start, taken = ratings.by_user.entries(rated[order])
     numbers = positions(len(rated))
     view = replace(
-        ratings,
+        ratings.where(taken),
         users=numbers.astype(np.str_),
         user_keys=mix(numbers.astype(np.uint64), 0),
-        user=rows.row(),
-        item=rows.column,
-        value=rows.value,
+        user=np.repeat(numbers, np.diff(start)),
     )
     return view, rated[order]

@@ -1,7 +1,6 @@
 """What every model must do, checked on small generated ratings. Built-ins and plug-ins alike."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -29,7 +28,7 @@ def check_model(model: Model) -> list[str]:
         (_folds_in, "48 users x 30 items", tall),
     ]
     if not model.predicts_ratings:
-        clicks = replace(wide, value=np.ones(len(wide)), levels=np.ones(1), explicit=False)
+        clicks = wide.as_clicks()
         cases.append((_is_deterministic, "data with no ratings", clicks))
     return faults_in(
         (f"On {data}, some with one rating or none", check(model, ratings))
