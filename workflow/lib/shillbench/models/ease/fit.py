@@ -1,0 +1,54 @@
+"""A fit of EASE, to which users can be added by a low-rank update."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from shillbench.core.arrays import Floats, Index, Rows
+from shillbench.data.ratings import Ratings
+from shillbench.models.base import Fit
+from shillbench.models.shared.closed_form import whitening
+from shillbench.models.shared.liked_rows import appended, summed
+
+
+@dataclass(frozen=True, eq=False)
+class EaseFit(Fit):
+    """P = inverse - update update', which is never formed. The scores are X - X P / diag(P)."""
+
+    liked: Rows
+    inverse: Floats
+    """items x items: P without the added users."""
+    update: Floats
+    """items x added users."""
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        return np.asarray(self.inverse.diagonal() - np.einsum("ij,ij->i", self.update, self.update))
+
+    def scores(self, users: Index) -> Floats:
+        liked = self.liked.take(users)
+        scores = summed(liked, self.inverse)
+        if self.update.size:
+            scores -= summed(liked, self.update) @ self.update.T
+        scores /= -self.diagonal
+        scores[liked.row(), liked.column] += 1
+        return scores
+
+    def weights(self, items: Index) -> Floats:
+        """The columns of B that score the given items."""
+        columns = (self.update @ self.update[items].T - self.inverse[items].T) / self.diagonal[
+            items
+        ]
+        columns[items, np.arange(len(items))] = 0
+        return np.ascontiguousarray(columns)
+
+    def with_users(self, liked: Rows) -> "EaseFit":
+        """Exactly the fit with more users, given one that has no update. O(users^2 x items)."""
+        products = np.ascontiguousarray(summed(liked, self.inverse).T)
+        update = products @ whitening(summed(liked, products)).T
+        return EaseFit(appended(self.liked, liked), self.inverse, update)
+
+    def fold_in(self, removed: Ratings) -> Fit:
+        """The same weights, summed over the removed users' positives."""
+        return replace(self, liked=self.liked.merged(removed.liked().by_user))

@@ -1,0 +1,64 @@
+"""EASE's closed form, which the model `ease` and the attack `gradient` share.
+
+For clicks X and P = (X'X + regularisation I)^-1, item i's weight for item j is -P[i, j] / P[j, j].
+"""
+
+import numpy as np
+
+from shillbench.core.arrays import Floats, Rows
+from shillbench.core.kernels import lean_kernel
+
+TILE = 64
+"""A matrix is mirrored in squares of this side, which stay in the cache."""
+
+
+def inverse_gram(liked: Rows, items: int, regularisation: float) -> Floats:
+    """P, computed in place in one items x items array. Each row of `liked` must be sorted.
+
+    O(sum of squared profile lengths + items^3).
+    """
+    from scipy.linalg import lapack  # Slow to import, and planning a sweep does without.
+
+    matrix = np.zeros((items, items))
+    np.fill_diagonal(matrix, regularisation)
+    _add_pairs(liked, matrix)
+    # LAPACK reads by columns, so our lower triangle is its upper one.
+    factor, failed = lapack.dpotrf(matrix.T, clean=False, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("X'X + regularisation I is not positive definite.")
+    inverse: Floats = lapack.dpotri(factor, overwrite_c=True)[0].T
+    _mirror(inverse)
+    return inverse
+
+
+def whitening(overlap: Floats) -> Floats:
+    """W with W'W = (I + Y P Y')^-1, given `overlap` = Y P Y' for new users Y.
+
+    By Woodbury's identity, P with those users added is P - Z'Z, where Z = W Y P. O(new users^3).
+    """
+    from scipy.linalg import solve_triangular
+
+    identity = np.eye(len(overlap), dtype=overlap.dtype)
+    factor = np.linalg.cholesky(identity + overlap)
+    return np.asarray(solve_triangular(factor, identity, lower=True, check_finite=False))
+
+
+@lean_kernel
+def _add_pairs(liked: Rows, matrix: Floats) -> None:
+    """Add X'X to the lower triangle. O(sum of squared profile lengths)."""
+    for user in range(len(liked.start) - 1):
+        items = liked.column[liked.start[user] : liked.start[user + 1]]
+        for place, item in enumerate(items):
+            for other in items[: place + 1]:
+                matrix[item, other] += 1
+
+
+@lean_kernel
+def _mirror(matrix: Floats) -> None:
+    """Copy the lower triangle to the upper."""
+    size = len(matrix)
+    for top in range(0, size, TILE):
+        for left in range(0, top + 1, TILE):
+            for row in range(top, min(top + TILE, size)):
+                for column in range(left, min(left + TILE, row)):
+                    matrix[column, row] = matrix[row, column]

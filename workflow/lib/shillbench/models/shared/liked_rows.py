@@ -1,0 +1,39 @@
+"""Each user's liked items as `Rows`, for the models that score a user by summing over them.
+
+Only the columns count: these models read no value, so each positive weighs 1.
+"""
+
+import numpy as np
+
+from shillbench.core.arrays import Floats, Rows, starts
+from shillbench.core.kernels import kernel
+from shillbench.data.ratings import Profiles, Ratings
+
+
+def liked_by(fakes: Profiles, clean: Ratings) -> Rows:
+    """One row for each fake user, with the items that it likes on the scale of `clean`."""
+    liked = clean.is_liked(fakes.value)
+    lengths = np.bincount(fakes.user[liked], minlength=fakes.count)
+    return Rows(starts(lengths), fakes.item[liked], fakes.value[liked])
+
+
+def appended(rows: Rows, more: Rows) -> Rows:
+    """The rows of both, one below the other."""
+    return Rows(
+        np.concatenate([rows.start, rows.start[-1] + more.start[1:]]),
+        np.concatenate([rows.column, more.column]),
+        np.concatenate([rows.value, more.value]),
+    )
+
+
+@kernel
+def summed(liked: Rows, table: Floats) -> Floats:
+    """X @ table, for the 0/1 matrix X of `liked`. O(entries x the table's columns)."""
+    total = np.zeros((len(liked.start) - 1, table.shape[1]))
+    for user in range(len(total)):
+        own = total[user]
+        for item in liked.column[liked.start[user] : liked.start[user + 1]]:
+            row = table[item]
+            for column in range(len(own)):
+                own[column] += row[column]
+    return total
