@@ -1,5 +1,6 @@
 """Small seeded data for tests, and the way to real data where it is present."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -43,6 +44,13 @@ def random_ratings(seed, users=60, items=35, density=0.25, levels=(1, 2, 3, 4, 5
         for kind, count in (("u", users), ("i", items))
     ]
     return Ratings.from_positions(*ids, user, item, value, levels)
+
+
+def with_times(ratings, seed=0, step=1):
+    """The ratings over about a year. Each user's are made in one session, a minute apart."""
+    start = np.random.default_rng(seed).integers(365 * 86400, size=len(ratings.users))
+    place = np.arange(len(ratings)) - ratings.by_user.start[ratings.user]
+    return replace(ratings, time=(1.7e9 + start[ratings.user] + 60 * place) // step * step)
 
 
 def random_fakes(seed, ratings, target, count=6, fillers=8):

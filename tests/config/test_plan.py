@@ -74,7 +74,7 @@ def test_the_default_sweep_varies_every_wildcard_but_the_dataset():
         ("{datasets: {d: {ratings: no.csv}}, sweep: {datasets: [d]}}", ["datasets.d", "no.csv"]),
         (
             "{datasets: {d: {ratings: clicks.csv}}, sweep: {datasets: [d]}}",
-            ["no cell can run", "no rating column"],
+            ["no cell can run", "holds clicks"],
         ),
     ],
 )
@@ -90,7 +90,7 @@ def test_cells_that_cannot_apply_are_left_out_with_the_reason():
         sweep: {datasets: [d], attacks: [random], sizes: [0.1], models: [mf, als]}
     """)
     assert planned.cells == [Cell("d", "none", "0", "random", "0.1", "als")]
-    assert [("graph" in line, "rating column" in line) for line in planned.left_out_lines()] == [
+    assert [("graph" in line, "holds clicks" in line) for line in planned.left_out_lines()] == [
         (False, True),
         (True, False),
     ]

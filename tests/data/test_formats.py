@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 from shillbench.data.io import columns as column_reader
-from shillbench.data.io.formats import has_ratings, open_ratings
+from shillbench.data.io.feedback import contents, open_ratings
 from shillbench.data.io.read import read_ratings
 from shillbench.data.settings import RatingsSource
 from tests.samples import real
@@ -151,14 +151,14 @@ def test_columns(tmp_path, text, columns):
 def test_data_without_ratings(tmp_path, text, columns):
     (tmp_path / "r.csv").write_text(text)
     source = RatingsSource(ratings=str(tmp_path / "r.csv"), columns=columns)
-    assert not has_ratings(source)
+    assert contents(source).feedback == "clicks"
     assert not read_ratings(source).ratings.explicit
     assert entries(tmp_path / "r.csv", columns=columns) == [("a", "b", 1), ("c", "b", 1)]
 
 
 def test_planning_reads_only_the_first_lines(tmp_path):
-    (tmp_path / "r.csv").write_bytes(b"1,2,3\n" * 20_000 + b"\xff")
-    assert has_ratings(RatingsSource(ratings=str(tmp_path / "r.csv")))
+    (tmp_path / "r.csv").write_bytes(b"1,2,3\n1,3,4\n" * 10_000 + b"\xff")
+    assert contents(RatingsSource(ratings=str(tmp_path / "r.csv"))) == ("ratings", False)
 
 
 @pytest.mark.parametrize("seed", range(30))

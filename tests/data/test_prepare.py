@@ -108,6 +108,7 @@ def test_the_row_counts_add_up(tmp_path):
     settings = {
         "filters": {"described_only": True, "item_sample": 0.5, "min_user_ratings": 2},
         "targets": {"count": 2},
+        "split": "random",
         **{"holdout": 0.9, "sample_users": 3, "seed": 0, "synthetic": False, "terms": ""},
     }
     reading = read_ratings(RatingsSource(**files, drop_incomplete=True))
@@ -122,7 +123,9 @@ def test_the_row_counts_add_up(tmp_path):
         "28 dropped by item_sample.",
         "4 dropped by min_user_ratings.",
         "24 kept, of 6 users and 4 items: 20 to train on, 4 held out.",
-        "Rating levels: 0, 1, 2, 3, 4.",
+        "Rating levels: 0 (33.3%), 1 (16.7%), 2 (16.7%), 3 (16.7%), 4 (16.7%). "
+        "Positives, above 2: 8 of the training ratings.",
+        "There are no times.",
         "Targets: 2 to push, 1 to nuke.",
         "Effects are measured on a sample of 3 users.",
     ]

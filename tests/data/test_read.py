@@ -25,7 +25,7 @@ def read(tmp_path):
         ("a,x,4\na,x,5\n", {}, 4.5),
         ("a,x,4,20\na,x,5,3\n", {}, 4),
         ("a,x,4,20\na,x,5,20\na,x,1,3\n", {}, 4.5),
-        ("a,x,4,2000\na,x,5,\n", {}, 4.5),
+        ("a,x,4,881250949\na,x,5,\n", {}, 4.5),
         ("a,x,4,2024-01-01T10:00-05:00\na,x,5,2024-01-01 12:00\n", {}, 4),
         ("a,x,4,01/02/2024\na,x,5,02/01/2024\n", {"time_format": "%d/%m/%Y"}, 4),
         ("a,x,4,20\na,x,5,3\n", {"columns": {"timestamp": "none"}}, 4.5),
@@ -86,7 +86,7 @@ def test_a_tilde_is_the_home_folder_in_every_path(tmp_path, monkeypatch, graph):
     monkeypatch.setenv("HOME", str(tmp_path))
     keys = ["ratings", "test", *graph, "attributes"]
     for key in keys:
-        (tmp_path / key).write_text("a,x,4\n")
+        (tmp_path / key).write_text("a,x,4\na,y,2\n")
     paths = {key: f"~/{key}" for key in keys} | {"test": ["~/test"]}
     plan = Plan.of({"datasets": {"shop": paths}, "sweep": {"datasets": ["shop"]}})
     assert plan.datasets["shop"].own_files() == [str(tmp_path / key) for key in keys]

@@ -68,7 +68,10 @@ def test_a_stray_quote_swallows_no_rows(tmp_path, below):
     path = tmp_path / "r.tsv"
     path.write_text("".join(rows) + below)
     refused(path, "line 401: a quote is not closed.*`quoted: false`")
-    assert len(read_ratings(RatingsSource(ratings=str(path), quoted=False)).ratings) >= 500
+    assert (
+        len(read_ratings(RatingsSource(scale=[1, 5], ratings=str(path), quoted=False)).ratings)
+        >= 500
+    )
 
 
 @pytest.mark.parametrize(
@@ -77,7 +80,7 @@ def test_a_stray_quote_swallows_no_rows(tmp_path, below):
         ("r.csv", b"1,1,4\n" * 9000 + b"caf\xe9,1,4\n", "`encoding`"),
         ("r.csv", "1,1,4\n".encode("utf-16"), "`encoding`"),
         ("r.csv.gz", gzip.compress(b"1,1,4\n" * 9000)[:-9], "whole file"),
-        ("r.xlsx", b"PK", "Save the table as CSV"),
+        ("r.xlsx", b"PK", "not a zip file"),
         ("r.parquet", b"1,1,4\n", "cannot be read as Parquet"),
         ("r.arff", b"@ATTRIBUTE UserId NUMERIC\n@DATA\n{0 1, 5 3}\n", "line 3: .*sparse ARFF"),
     ],
@@ -113,7 +116,7 @@ def test_limits(tmp_path, monkeypatch, module, limit):
 def test_files_must_agree_on_having_ratings(tmp_path):
     (tmp_path / "a.csv").write_text("1,1,4\n")
     (tmp_path / "b.csv").write_text("2,1\n")
-    with pytest.raises(InputError, match=r"b\.csv: it has no rating column"):
+    with pytest.raises(InputError, match=r"holds ratings, and .*b\.csv holds clicks"):
         read_ratings(RatingsSource(ratings=[str(tmp_path / "a.csv"), str(tmp_path / "b.csv")]))
 
 

@@ -118,9 +118,9 @@ class Attack(Settings):
         }
         for name, lacking in needs.items():
             if lacking and getattr(self, name) != type(self).model_fields[name].default:
-                return f"sets {name}, which needs {lacking}"
+                return f"needs {lacking} for its {name}"
         if self.noise > 1 and feedback != "ratings":
-            return "has a noise above 1, which needs ratings"
+            return "needs ratings for a noise above 1"
         return None
 
     def pool_is_short(self, brief: Brief) -> bool:

@@ -27,7 +27,7 @@ class LoveHate(FillerAttack):
 
     def obstacle(self, feedback: Feedback, has_times: bool) -> str | None:
         if feedback != "ratings" and self.intent == "push" and not self.rate_target:
-            return "gives only dislikes, which needs ratings"
+            return "needs ratings, as it gives only dislikes"
         return super().obstacle(feedback, has_times)
 
     def target_rating(self, known: Ratings) -> float:

@@ -14,7 +14,8 @@ from shillbench.config.plan import Plan
 from shillbench.core.bundle import presets
 from shillbench.core.components import build
 from shillbench.core.errors import InputError
-from shillbench.data.summary import summary_lines
+from shillbench.data.settings import RatingsSource
+from shillbench.data.summary import sample_lines, summary_lines
 from shillbench.graph.coverage import coverage, coverage_lines
 from shillbench.notebook import Bench
 from shillbench.pipeline.ownership import require_usable
@@ -50,6 +51,8 @@ def run(args: argparse.Namespace) -> int:
 def _try_dataset(bench: Bench, plan: Plan, name: str) -> None:
     """Say what a dataset holds, and make the features that its cells need."""
     lines = summary_lines(bench.account)
+    if not plan.datasets[name].built_in_files(RatingsSource):
+        lines += sample_lines(bench.settings)
     if bench.graph:
         lines += coverage_lines(coverage(bench.graph, bench.dataset.train.items, bench.settings))
     print("\n".join(f"  {line}" for line in lines), flush=True)

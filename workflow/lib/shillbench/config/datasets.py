@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from shillbench.config.schema import Config, DatasetSettings
-from shillbench.data.io.formats import has_ratings
-from shillbench.data.settings import Filters, Origin, RatingsSource
+from shillbench.data.io.feedback import Contents, contents
+from shillbench.data.ratings import Feedback
+from shillbench.data.settings import ABSENT, Filters, Origin, RatingsSource
 from shillbench.graph.settings import GraphSource
 
 Reader = type[RatingsSource] | type[GraphSource]
@@ -46,6 +47,7 @@ class DatasetPlan:
         return {
             "filters": settings.part(Filters),
             "holdout": 0 if settings.test else config.holdout,
+            "split": settings.split,
             "targets": config.targets.model_dump(mode="json"),
             "sample_users": config.sample_users,
             "seed": settings.seed,
@@ -54,9 +56,15 @@ class DatasetPlan:
         }
 
     @cached_property
-    def has_ratings(self) -> bool:
+    def contents(self) -> Contents:
         """The files of a built-in dataset may not exist yet, and all of them hold ratings."""
-        return not self.own_files(RatingsSource) or has_ratings(self.settings)
+        settings = self.settings
+        if self.own_files(RatingsSource):
+            return contents(settings)
+        feedback: Feedback = "counts" if settings.is_summed() else "ratings"
+        if settings.clicks or (feedback == "ratings" and settings.columns.rating == ABSENT):
+            feedback = "clicks"
+        return Contents(feedback, settings.timed and settings.columns.timestamp != ABSENT)
 
     def _files(self, *readers: Reader) -> list[str]:
         chosen = readers or (RatingsSource, GraphSource)

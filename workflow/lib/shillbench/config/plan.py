@@ -12,13 +12,12 @@ from shillbench.attacks.base import Attack
 from shillbench.config import variants
 from shillbench.config.datasets import DatasetPlan
 from shillbench.config.layout import Layout
+from shillbench.config.obstacles import Obstacles
 from shillbench.config.recipe import Recipe
 from shillbench.config.schema import MAX_CELLS, REPEAT, Config
 from shillbench.config.variants import CLASSIC, FeatureRecipe
 from shillbench.core.components import Component, build
 from shillbench.core.errors import InputError
-from shillbench.defences.base import Defence
-from shillbench.models.base import Model
 
 
 class Cell(NamedTuple):
@@ -144,10 +143,7 @@ class Plan:
 
     def detector_obstacle(self, dataset: str, component: Component) -> str | None:
         """Why a defence cannot work on a dataset, if it cannot."""
-        detector = build(component, Defence)
-        if detector.needs_graph and not self.datasets[dataset].settings.has_graph():
-            return f"needs a graph, and dataset {dataset} has none"
-        return self._ratings_obstacle(dataset) if detector.needs_ratings else None
+        return Obstacles(dataset, self.datasets[dataset]).of_defence(component)
 
     @cached_property
     def _obstacles(self) -> dict[Cell, str | None]:
@@ -158,43 +154,15 @@ class Plan:
             for hop in ([0] if name == CLASSIC else sweep.hops)
         ]
         sizes = list(dict.fromkeys(map(size_text, sweep.sizes)))
+        attacks = {name: build(attack, Attack) for name, attack in self.attacks.items()}
+        kinds = {name: recipe["kind"] for name, recipe in self.feature_types.items()}
         obstacles = {}
-        for dataset in self.datasets:
-            of_model = {model: self._model_obstacle(dataset, model) for model in sweep.models}
-            for (name, hop), attack, size, model in product(
-                features, sweep.attacks, sizes, sweep.models
-            ):
-                cell = Cell(dataset, name, hop, attack, size, model)
-                obstacles[cell] = self._feature_obstacle(dataset, name, attack) or of_model[model]
+        for dataset, planned in self.datasets.items():
+            found = Obstacles(dataset, planned)
+            of_model = {name: found.of_model(name, recipe) for name, recipe in self.models.items()}
+            for name, hop in features:
+                of_attack = found.of_attacks(attacks, kinds.get(name))
+                for attack, size, model in product(sweep.attacks, sizes, sweep.models):
+                    cell = Cell(dataset, name, hop, attack, size, model)
+                    obstacles[cell] = of_attack[attack] or of_model[model]
         return obstacles
-
-    def _feature_obstacle(self, dataset: str, name: str, attack: str) -> str | None:
-        settings = self.datasets[dataset].settings
-        if name == CLASSIC:
-            return None
-        if attack in self._classic_only:
-            return f"attack {attack} has no semantic variant"
-        if not settings.has_graph():
-            return f"semantic attacks need a graph, and dataset {dataset} has none"
-        kind = self.feature_types[name]["kind"]
-        return f"dataset {dataset} lacks {kind} features" if kind in settings.lacks else None
-
-    def _model_obstacle(self, dataset: str, name: str) -> str | None:
-        recipe = self.models[name]
-        if build(recipe["model"], Model).predicts_ratings and (
-            why := self._ratings_obstacle(dataset)
-        ):
-            return f"model {name} {why}; als, bpr and most_popular work without one"
-        for defence in recipe["defence"]:
-            if why := self.detector_obstacle(dataset, defence):
-                return f"the defence of model {name} {why}"
-        return None
-
-    def _ratings_obstacle(self, dataset: str) -> str | None:
-        if self.datasets[dataset].has_ratings:
-            return None
-        return f"needs ratings, and dataset {dataset} has no rating column"
-
-    @cached_property
-    def _classic_only(self) -> set[str]:
-        return {name for name, attack in self.attacks.items() if not build(attack, Attack).pool}

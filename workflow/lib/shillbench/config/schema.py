@@ -2,12 +2,12 @@
 
 from os.path import expanduser
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StrictInt, field_validator
+from pydantic import AfterValidator, Field, StrictInt, field_validator, model_validator
 
 from shillbench.core.settings import Settings
-from shillbench.data.settings import Filters, Origin, RatingsSource, Targets
+from shillbench.data.settings import Filters, Origin, RatingsSource, Split, Targets
 from shillbench.graph.settings import FeatureRules, GraphSource
 
 NAME = "[a-z0-9_]+"
@@ -117,10 +117,16 @@ class Config(Settings):
         return sorted(set(values))
 
 
-class DatasetSettings(FeatureRules, GraphSource, Filters, RatingsSource, Origin):
+class DatasetSettings(FeatureRules, GraphSource, Split, Filters, RatingsSource, Origin):
     """The keys of a dataset. Each job is given only the part that it reads."""
 
     seed: Seed | None = Field(None, description="In place of the top-level seed: a repeat.")
+
+    @model_validator(mode="after")
+    def _one_split(self) -> Self:
+        if self.test and self.split != "random":
+            raise ValueError("`test` takes the place of `split`: give only one")
+        return self
 
     def part(self, kind: type[Settings]) -> dict[str, Any]:
         """The values of one of the base classes."""

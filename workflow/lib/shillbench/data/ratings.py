@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 Feedback = Literal["ratings", "counts", "clicks"]
-"""What a value is: a rating on a scale, the weight of a positive, or always 1."""
+"""What a value is: a rating on a scale, the weight of a positive, or the same for all."""
 DAY = 86_400
 ENTRIES = ("user", "item", "value", "time")
 """The fields of `Ratings` and `Profiles` that have an element for each entry."""
@@ -209,6 +209,12 @@ class Ratings:
     def as_clicks(self) -> Self:
         """The same entries, each with the value 1."""
         return replace(self, value=np.ones(len(self)), levels=np.ones(1), feedback="clicks")
+
+    def with_typical_weight(self) -> Self:
+        """For counts, the same entries with their median as the level."""
+        if self.feedback != "counts":
+            return self
+        return replace(self, levels=np.quantile(self.value, [0.5], method="lower"))
 
     @cached_property
     def period(self) -> tuple[float, float] | None:

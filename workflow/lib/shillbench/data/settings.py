@@ -12,6 +12,8 @@ from shillbench.core.settings import Settings
 MAX_ROWS = 250_000_000
 USUAL_TARGETS = 30
 MAX_TARGETS = 100_000
+ABSENT = "none"
+"""In `columns`: the table has no such column."""
 
 File = Annotated[str, AfterValidator(lambda path: expanduser(path))]
 """A path, in which a leading `~` is the home folder."""
@@ -20,6 +22,7 @@ OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else
 Paths = Annotated[list[File], OneOrMany]
 
 Band = Literal["head", "middle", "tail"]
+SplitBy = Literal["random", "time", "last"]
 Column = Annotated[int, Field(ge=1)] | str
 
 
@@ -30,6 +33,10 @@ def _inside(path: str) -> str:
 
 
 Inside = Annotated[str, AfterValidator(_inside)]
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]
 
 
 class DemoSizes(Settings):
@@ -82,6 +89,7 @@ class Origin(Settings):
 
     generate: DemoSizes | None = Field(None, description="With `use: demo`: the sizes to generate.")
     download: list[Download] = Field([], description="The files that a built-in dataset fetches.")
+    timed: bool = Field(False, description="Whether a built-in dataset's ratings have times.")
     terms: str = Field("", description="The data's credit and terms of use, shown with results.")
 
     def file_names(self) -> list[str]:
@@ -117,6 +125,8 @@ class ColumnChoice(Settings):
     user: Column | None = Field(None, description="The column of user ids.")
     item: Column | None = Field(None, description="The column of item ids.")
     rating: Column | None = Field(None, description="The column of ratings, or `none`.")
+    count: Column | None = Field(None, description="In place of ratings: counts, such as plays.")
+    event: Column | None = Field(None, description="In place of ratings: each event's kind.")
     timestamp: Column | None = Field(None, description="The column of times, or `none`.")
 
 
@@ -130,6 +140,18 @@ class RatingsSource(Dialect):
     )
     columns: ColumnChoice = Field(
         ColumnChoice(), description="The columns that are not recognised by name or place."
+    )
+    layout: Literal["table", "lists"] = Field(
+        "table", description="lists: each line holds a user and then their items, as for LightGCN."
+    )
+    events: dict[str, Annotated[float, Field(ge=0)]] = Field(
+        {}, description="The kinds of event that count, each with its weight. Default: all, with 1."
+    )
+    unrated: Annotated[list[str], BeforeValidator(_listed)] = Field(
+        [], description="Values that mean no rating, such as 0. Their rows are dropped and counted."
+    )
+    clicks: Literal["liked", "all"] | None = Field(
+        None, description="Make clicks of the ratings above the middle of the scale, or of all."
     )
     delimiter: str | None = Field(
         None,
@@ -150,6 +172,20 @@ class RatingsSource(Dialect):
             raise ValueError("expected the lowest rating and then the highest")
         return scale
 
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.is_summed() and self.columns.rating not in (None, ABSENT):
+            raise ValueError(
+                "`columns.rating` excludes `events`, `columns.event` and `columns.count`"
+            )
+        if self.layout == "lists" and (self.events or self.columns != ColumnChoice()):
+            raise ValueError("`layout: lists` has no `columns` and no `events`")
+        return self
+
+    def is_summed(self) -> bool:
+        """Whether the settings ask for events or counts."""
+        return bool(self.events or {self.columns.event, self.columns.count} - {None, ABSENT})
+
     def files(self) -> list[str]:
         return [*self.ratings, *self.test]
 
@@ -161,6 +197,16 @@ class Filters(Settings):
     item_sample: float = Field(1, gt=0, le=1, description="Keep this seeded share of the items.")
     min_user_ratings: int = Field(1, ge=1, description="Drop users with fewer ratings (k-core).")
     min_item_ratings: int = Field(1, ge=1, description="Drop items with fewer ratings (k-core).")
+
+
+class Split(Settings):
+    """Which of the ratings are held out."""
+
+    split: SplitBy = Field(
+        "random",
+        description="Hold out the share `holdout` at random, the latest such share (time), or "
+        "each user's last rating (last).",
+    )
 
 
 class Targets(Settings):

@@ -1,13 +1,47 @@
 """Split ratings into those that models train on and those that measure their accuracy."""
 
-from shillbench.core.arrays import Flags
+import numpy as np
+
+from shillbench.core.arrays import Flags, Floats
+from shillbench.core.errors import InputError
 from shillbench.core.randomness import uniform
 from shillbench.data.ratings import Ratings
+from shillbench.data.settings import SplitBy
 
 
-def held_out(ratings: Ratings, holdout: float, seed: int) -> Flags:
-    """Mark about that share of the ratings, each by a hash of its user, its item and the seed."""
-    return uniform(ratings.pair_keys(seed, "split")) < holdout
+def held_out(ratings: Ratings, holdout: float, seed: int, by: SplitBy = "random") -> Flags:
+    """Mark about that share of the ratings, or each user's last one. A share of 0 marks none.
+
+    A hash of a rating's user, its item and the seed decides the random split, and ties in time.
+    """
+    draw = uniform(ratings.pair_keys(seed, "split"))
+    if by == "random" or not holdout:
+        return draw < holdout
+    if ratings.time is None:
+        raise InputError(
+            f"`split: {by}` needs times, and the dataset has none. Name their column, as in "
+            "`columns: {timestamp: NAME}`, or remove `split`."
+        )
+    time = np.nan_to_num(ratings.time, nan=-np.inf)  # A rating without a time is trained on.
+    return _latest(time, holdout) if by == "time" else _last_of_each_user(ratings, time, draw)
+
+
+def _latest(time: Floats, share: float) -> Flags:
+    """All after one moment, so that no training rating is as late as a held-out one."""
+    test: Flags = time > np.quantile(time, 1 - share, method="inverted_cdf")
+    if not test.any():
+        test = time == time.max()
+    if test.all():
+        raise InputError("`split: time` finds one time on all the ratings. Check `columns`.")
+    return test
+
+
+def _last_of_each_user(ratings: Ratings, time: Floats, draw: Floats) -> Flags:
+    """A user with a single rating keeps it for training."""
+    ends = ratings.by_user.start[1:][ratings.user_count > 1] - 1
+    test = np.zeros(len(ratings), np.bool_)
+    test[np.lexsort((draw, time, ratings.user))[ends]] = True
+    return test & np.isfinite(time)
 
 
 def split(ratings: Ratings, holdout: float, seed: int) -> tuple[Ratings, Ratings]:

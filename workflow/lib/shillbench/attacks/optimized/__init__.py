@@ -19,7 +19,7 @@ from shillbench.attacks.popular import Popular
 from shillbench.attacks.segment import Segment
 from shillbench.core.arrays import Floats
 from shillbench.core.components import Component, build
-from shillbench.data.ratings import Profiles
+from shillbench.data.ratings import Feedback, Profiles
 from shillbench.models.base import Model
 from shillbench.models.shared.biases import Biases
 
@@ -58,6 +58,11 @@ class Optimized(Attack):
                 model, brief.known, brief.seed, self.top_k, self.audience
             )
             yield self._search(brief, surrogate)
+
+    def obstacle(self, feedback: Feedback, has_times: bool) -> str | None:
+        if feedback != "ratings" and build(self.surrogate, Model).predicts_ratings:
+            return "needs ratings for its surrogate (als would not)"
+        return super().obstacle(feedback, has_times)
 
     def pool_is_short(self, brief: Brief) -> bool:
         return self.fillers != "all" and bool(brief.fillers.max() > len(brief.pool))

@@ -5,7 +5,7 @@ faster, but it cannot read rows of unequal length or padded quotes, nor notice a
 is a shortcut for regular files, and gives up on any other.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -13,15 +13,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from shillbench.data.io.compressed import open_bytes, reading
+from shillbench.data.io.compressed import reading
 from shillbench.data.io.delimited import TextTable
-from shillbench.data.io.lines import PADDING, Row, cell, read_lines, require_row_limit, split
+from shillbench.data.io.lines import (
+    PADDING,
+    Row,
+    cell,
+    open_text,
+    read_lines,
+    require_row_limit,
+    split,
+)
 
 BLOCK_BYTES = 1 << 22
 BLOCK_ROWS = 1 << 14
 
-Block = list[pa.Array]
-"""Some rows, as one array of text for each column."""
+Block = dict[int, pa.Array]
+"""Some rows, as one array of text for each column's position."""
 
 
 def read_columns(
@@ -32,19 +40,19 @@ def read_columns(
     def joined(blocks: Iterator[Block]) -> dict[str, pa.ChunkedArray]:
         kept, count = [], 0
         for block in blocks:
-            require_row_limit(path, count := count + len(block[0]))
+            require_row_limit(path, count := count + len(block[min(roles.values())]))
             kept.append({role: block[column] for role, column in roles.items()})
         return {role: pa.chunked_array([block[role] for block in kept], "string") for role in roles}
 
     if table:
         with suppress(pa.ArrowInvalid):
             return joined(_arrow_blocks(table))
-    return joined(_row_blocks(rows, max(roles.values()) + 1))
+    return joined(_row_blocks(rows, roles.values()))
 
 
-def _row_blocks(rows: Iterator[Row], width: int) -> Iterator[Block]:
+def _row_blocks(rows: Iterator[Row], columns: Collection[int]) -> Iterator[Block]:
     while block := [cells for _, cells in islice(rows, BLOCK_ROWS)]:
-        yield [pa.array([cell(row, n) for row in block], pa.string()) for n in range(width)]
+        yield {n: pa.array([cell(row, n) for row in block], pa.string()) for n in columns}
 
 
 def _arrow_blocks(table: TextTable) -> Iterator[Block]:
@@ -56,7 +64,7 @@ def _arrow_blocks(table: TextTable) -> Iterator[Block]:
     names = [str(n) for n in range(step * (width - 1) + 1)]
     types = {name: pa.null() if n % step else pa.string() for n, name in enumerate(names)}
     blank = PADDING + table.delimiter * (step == 1)
-    with reading(table.path), open_bytes(table.path) as stream:
+    with reading(table.path), open_text(table.path) as stream:
         for batch in csv.open_csv(
             stream,
             csv.ReadOptions(
@@ -74,7 +82,8 @@ def _arrow_blocks(table: TextTable) -> Iterator[Block]:
             ),
             csv.ConvertOptions(column_types=types, null_values=[""]),
         ):
-            yield _cropped(table, [_trimmed(cells) for cells in batch.columns[::step]])
+            trimmed = [_trimmed(cells) for cells in batch.columns[::step]]
+            yield dict(enumerate(_cropped(table, trimmed)))
 
 
 def _trimmed(cells: pa.Array) -> pa.Array:
@@ -88,7 +97,7 @@ def _trimmed(cells: pa.Array) -> pa.Array:
     return pc.utf8_trim(cells, PADDING) if is_padded else cells
 
 
-def _cropped(table: TextTable, block: Block) -> Block:
+def _cropped(table: TextTable, block: list[pa.Array]) -> list[pa.Array]:
     """The table's own columns, without blank rows and repeated headers."""
     if table.delimiter == " " and any(pc.any(pc.equal(cells, "")).as_py() for cells in block):
         raise pa.ArrowInvalid("Arrow takes a run of spaces for empty cells")

@@ -17,7 +17,7 @@ from shillbench.data.settings import Dialect
 DELIMITERS = ("\t", "::", ";", ",", "|", " ")
 """Of two that split the lines equally well, the earlier wins: `1;2;4,5` has a decimal comma."""
 FIRST_ROWS = 200
-NUMBER = re.compile(r"[-+\u2212]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
+NUMBER = re.compile("[-+\u2212]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 MISSING_VALUES = ("", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-", "?")
 """How a missing value may be written, in lower case."""
 RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
@@ -26,7 +26,7 @@ RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
 _VALUE = re.compile(rf"{NUMBER.pattern}|<?\w+://.*")
 """A number or an IRI: a cell that is data, and not the name of a column."""
 _SPACED_WITH_DECIMAL_COMMA = re.compile(r"[^\s,]+ +[^\s,]+ +-?\d+,\d+( +[^\s,]+)*\s*")
-_NOT_TABLES = (".xls", ".xlsx", ".ods", ".json", ".jsonl", ".ndjson", ".tar", ".tgz")
+_NOT_TABLES = (".xls", ".ods", ".json", ".jsonl", ".ndjson", ".tar", ".tgz")
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,21 @@ class TextTable:
         """How many columns the header has, or without one, the longest of the first rows."""
         return len(self.header) or max(map(len, self.sample))
 
+    @property
+    def is_named(self) -> bool:
+        """Whether a header names the columns, and does not only number them."""
+        return bool(self.header) and not is_numbering(self.header)
+
     def rows(self) -> Iterator[Row]:
         """Every row that is not blank, with trimmed cells. Rows may differ in length."""
         lines = islice(read_lines(self.path, self.dialect), self.skip_lines, None)
-        quoted = self.dialect.quoted
+        quoted, header = self.dialect.quoted, trimmed(self.header)
         for line, cells in numbered_rows(
             self.path, lines, self.skip_lines + 1, self.delimiter, quoted
         ):
             if any(cells[: self.left_margin]):
                 raise InputError(f"{self.path}, line {line}: a cell lies left of the table.")
-            if cells and cells[self.left_margin :] != self.header:
+            if cells and cells[self.left_margin :] != header:
                 yield line, cells[self.left_margin :]
 
     def require_width(self, line: int, cells: list[str]) -> None:
@@ -76,6 +81,11 @@ class TextTable:
 def normalized_name(name: str) -> str:
     """A column's name without case, punctuation or RecBole's type: `User_ID:token` is `userid`."""
     return re.sub(rf"{RECBOLE_TYPE.pattern}|[\W_]", "", name.casefold())
+
+
+def is_numbering(cells: list[str]) -> bool:
+    """Whether it is `,0,1,2`, which pandas writes above an index and columns without names."""
+    return len(cells) > 2 and cells == ["", *map(str, range(len(cells) - 1))]
 
 
 def find_table(
@@ -93,6 +103,8 @@ def find_table(
     path, dialect = str(path), dialect or Dialect()
     if format_of(path) in _NOT_TABLES:
         raise InputError(f"{path}: {format_of(path)} files are not read. Save the table as CSV.")
+    if format_of(path) == ".xlsx":
+        dialect, delimiter = Dialect(), "\t"
     filled = (line for line in read_lines(path, dialect) if line.strip(PADDING + ",;"))
     known = {normalized_name(name) for name in names} - {""}
     delimiter = delimiter or _delimiter(list(islice(filled, FIRST_ROWS)), dialect.quoted, known)
@@ -104,12 +116,15 @@ def find_table(
             f"{path}: there is no table in it. Expected two or more columns, separated by tabs, "
             "commas, semicolons, spaces, `|` or `::`."
         )
-    top, has_header = _first_row(rows, known, needs_header)
+    top, has_header = (0, True) if is_numbering(rows[0]) else _first_row(rows, known, needs_header)
     first = top + has_header
     if first == len(rows):
         raise InputError(f"{path}: there are no rows below the header on line {found[top][0]}.")
     margin = min(next(n for n, cell in enumerate(cells) if cell) for cells in rows[top:])
     header = rows[top][margin:] if has_header else []
+    if header and not is_numbering(header):  # Columns without a name may follow the last name.
+        lines = islice(read_lines(path, dialect), found[top][0] - 1, None)
+        header += [""] * (len(next(split(lines, delimiter, dialect.quoted))) - len(rows[top]))
     sample = [cells[margin:] for cells in rows[first:]]
     return TextTable(path, dialect, delimiter, header, found[first][0] - 1, top, margin, sample)
 

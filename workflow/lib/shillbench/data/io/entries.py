@@ -2,69 +2,114 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shillbench.core.arrays import Counts, Flags, Floats, Index
+from shillbench.core.arrays import Flags, Floats, Index
 from shillbench.core.errors import InputError
 from shillbench.core.storage import Coded
-from shillbench.data.io.formats import RatingsFile
+from shillbench.data.io.formats import RatingsFile, TextFile
+from shillbench.data.io.headerless import require_users_first
 from shillbench.data.io.ids import MISSING_IDS, check_ids
 from shillbench.data.io.lines import PADDING
-from shillbench.data.io.values import BadCell, to_ratings, to_time
+from shillbench.data.io.times import UNREADABLE, to_seconds
+from shillbench.data.io.values import BadCell, cell_values
 from shillbench.data.settings import RatingsSource
+
+DROPPED = ("rows_incomplete", "rows_unrated", "rows_other_events")
 
 
 @dataclass(frozen=True)
 class Entries:
-    """A file's complete rows. A user may have rated an item more than once."""
+    """The rows of a file that count. A user may have rated an item more than once."""
 
     file: RatingsFile
     user: Coded
     item: Coded
     value: Floats
-    time: pa.ChunkedArray | None
-    """Left as text, since it matters only where a user gave an item different ratings."""
-    incomplete: int
-    """How many rows were dropped."""
+    time: Floats | None
+    time_fault: str
+    """Which time is the first that is `UNREADABLE`. That matters only where times are used."""
+    levels: Floats
+    """The distinct ratings, if it has a rating column."""
+    kinds: list[str]
+    """The kinds of event in it, if it has an event column."""
+    dropped: dict[str, int]
+    """How many rows were dropped, for each reason."""
 
     @classmethod
     def read(cls, file: RatingsFile, source: RatingsSource) -> Self:
         columns = file.read()
-        if not len(columns["user"]):
+        if not (rows := len(columns["user"])):
             raise InputError(f"{file.path}: it holds no ratings.")
-        ids, complete = {}, np.ones(len(columns["user"]), np.bool_)
-        for role in ("user", "item"):
-            texts, codes = _distinct(columns.pop(role))
-            with _naming_line(file, role):
-                check_ids(texts)
-                ids[role] = np.array(texts, np.str_), codes
-                complete &= _present(texts, ~np.isin(ids[role][0], MISSING_IDS), source)[codes]
-        value = np.ones(len(complete))
-        if "rating" in columns:
-            texts, codes = _distinct(columns.pop("rating"))
-            with _naming_line(file, "rating"):
-                ratings = to_ratings(texts, source.scale)
-                complete &= _present(texts, ~np.isnan(ratings), source)[codes]
-            value = ratings[codes]
-        user, item = (Coded(texts, codes[complete]) for texts, codes in ids.values())
-        time = columns.get("timestamp")
-        if time is not None and not complete.all():
-            time = time.filter(complete.tolist())
-        return cls(file, user, item, value[complete], time, int((~complete).sum()))
+        time, time_fault = _times(file, columns.pop("timestamp", None), source.time_format)
+        cells = {role: _distinct(columns.pop(role)) for role in list(columns)}
+        pa.default_memory_pool().release_unused()
+        keep, value, levels = np.ones(rows, np.bool_), np.ones(rows), np.empty(0)
+        dropped = dict.fromkeys(DROPPED, 0)
 
-    def times(self, rows: Counts, time_format: str | None) -> Floats:
-        """When these rows were rated, or NaN."""
-        if self.time is None or not len(rows):
-            return np.full(len(rows), np.nan)
-        texts, codes = _distinct(self.time.take(rows))
-        with _naming_line(self.file, "timestamp"):
-            times: Floats = np.array([to_time(text, time_format) for text in texts])
-        return times[codes]
+        def drop(reason: str, role: str, unwanted: Flags) -> None:
+            if not unwanted.any():
+                return
+            texts, codes = cells[role]
+            found = keep & unwanted[codes]
+            if reason == "rows_incomplete" and found.any() and not source.drop_incomplete:
+                raise BadCell(
+                    texts[codes[found.argmax()]],
+                    "is missing. Fix the row, or set `drop_incomplete: true` to drop and count "
+                    "such rows.",
+                )
+            dropped[reason] += int(found.sum())
+            keep[found] = False
+
+        # Rows that do not count go first, since they need not be complete.
+        for role in filter(cells.__contains__, ("event", "count", "rating")):
+            texts, codes = cells[role]
+            with _naming_line(file, role):
+                values, unwanted = cell_values(role, texts, source)
+                drop("rows_other_events" if role == "event" else "rows_unrated", role, unwanted)
+                drop("rows_incomplete", role, np.isnan(values))
+            value *= values[codes]
+            levels = np.unique(values[~np.isnan(values)]) if role == "rating" else levels
+        for role in ("user", "item"):
+            with _naming_line(file, role):
+                check_ids(cells[role][0])
+                drop("rows_incomplete", role, np.isin(cells[role][0], MISSING_IDS))
+        is_chosen = source.columns.user or source.columns.item or file.path in source.test
+        if isinstance(file, TextFile) and file.table and not (file.table.is_named or is_chosen):
+            require_users_first(file.table, cells["user"][0], cells["item"][0])
+        user, item = (
+            Coded(np.array(t, np.str_), codes[keep]) for t, codes in (cells["user"], cells["item"])
+        )
+        time = None if time is None else time[keep]
+        kinds = cells["event"][0] if "event" in cells else []
+        return cls(file, user, item, value[keep], time, time_fault, levels, kinds, dropped)
+
+
+def rating_levels(file: RatingsFile, source: RatingsSource) -> Floats:
+    """The distinct ratings, as `Entries.read` finds them, from that column alone."""
+    texts, _ = _distinct(replace(file, roles={"rating": file.roles["rating"]}).read()["rating"])
+    with _naming_line(file, "rating"):
+        values, _ = cell_values("rating", texts, source)
+    return np.unique(values[~np.isnan(values)])
+
+
+def _times(
+    file: RatingsFile, column: pa.ChunkedArray | None, time_format: str | None
+) -> tuple[Floats | None, str]:
+    if column is None:
+        return None, ""
+    time = to_seconds(column, time_format)
+    if not (unreadable := time == UNREADABLE).any():
+        return time, ""
+    text = column[int(unreadable.argmax())].as_py().strip(PADDING)
+    expected = f"in the format {time_format}" if time_format else "a number or an ISO 8601 date"
+    bad = BadCell(text, f"is not {expected}. Set `time_format`, such as '%d/%m/%Y'")
+    return time, f"{file.locate('timestamp', text)}: the timestamp {bad}"
 
 
 def _distinct(column: pa.ChunkedArray) -> tuple[list[str], Index]:
@@ -72,16 +117,6 @@ def _distinct(column: pa.ChunkedArray) -> tuple[list[str], Index]:
     coded = pc.dictionary_encode(column).combine_chunks()
     texts = [text.strip(PADDING) for text in coded.dictionary.to_pylist()]
     return texts, np.asarray(coded.indices, np.int32)
-
-
-def _present(texts: list[str], present: Flags, source: RatingsSource) -> Flags:
-    """Return `present`, after refusing a missing value unless such rows are to be dropped."""
-    if not (present.all() or source.drop_incomplete):
-        raise BadCell(
-            texts[int(present.argmin())],
-            "is missing. Fix the row, or set `drop_incomplete: true` to drop and count such rows.",
-        )
-    return present
 
 
 @contextmanager

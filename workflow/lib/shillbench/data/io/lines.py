@@ -4,9 +4,11 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import BinaryIO
 
 from shillbench.core.errors import InputError
-from shillbench.data.io.compressed import open_bytes, reading
+from shillbench.data.io.compressed import format_of, open_bytes, reading
+from shillbench.data.io.xlsx import sheet_text
 from shillbench.data.settings import MAX_ROWS, Dialect
 
 MAX_LINE = 10_000_000
@@ -17,9 +19,14 @@ Row = tuple[int, list[str]]
 """The number of the line on which a row starts, and its cells."""
 
 
+def open_text(path: str) -> BinaryIO:
+    """The bytes of a text file, or of a workbook's table as text."""
+    return io.BytesIO(sheet_text(path)) if format_of(path) == ".xlsx" else open_bytes(path)
+
+
 def read_lines(path: str, dialect: Dialect) -> Iterator[str]:
     """Each line with its ending."""
-    with reading(path), io.TextIOWrapper(open_bytes(path), dialect.codec(), newline="") as text:
+    with reading(path), io.TextIOWrapper(open_text(path), dialect.codec(), newline="") as text:
         for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
             if len(line) == MAX_LINE:
                 raise InputError(

@@ -7,16 +7,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from shillbench.core.arrays import Counts, Flags, Floats, Ids, Index, starts
-from shillbench.core.errors import InputError
+from shillbench.core.arrays import Flags, Floats, Ids, Index
+from shillbench.core.errors import InputError, unknown
 from shillbench.core.storage import Coded
-from shillbench.data.io.entries import Entries
-from shillbench.data.io.formats import RatingsFile, open_ratings
+from shillbench.data.io.entries import DROPPED, Entries
+from shillbench.data.io.feedback import feedback_of_columns, require_evident_scale
+from shillbench.data.io.formats import open_ratings
 from shillbench.data.io.ids import two_spellings
+from shillbench.data.io.merge import merged
 from shillbench.data.ratings import Ratings
 from shillbench.data.settings import RatingsSource
 
 MANY_ROWS = 1000
+SHOWN_KINDS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +46,15 @@ class Reading:
 def read_ratings(source: RatingsSource) -> Reading:
     """Read and merge the files. No order of rows or files changes the result."""
     files = [open_ratings(path, source) for path in RatingsSource.files(source)]
-    explicit = _all_or_none_rated(files)
+    feedback = feedback_of_columns(files)
     parts = [Entries.read(file, source) for file in files]
-    value = np.concatenate([part.value for part in parts])
-    if not len(value):
-        raise InputError(f"{files[0].path}: no row is complete. Check the dataset's `columns`.")
-    # Levels are taken before merging: the mean of two ratings is not one that a user can give.
-    levels = np.union1d(np.unique(value), source.scale if source.scale and explicit else [])
+    _require_events(parts, source)
+    sizes = [len(part.value) for part in parts]
+    if not sum(sizes):
+        raise InputError(
+            f"{files[0].path}: no row is complete and counts. Check the dataset's `columns`, "
+            "`events` and `unrated`."
+        )
     users, user = _shared_ids(parts, "user")
     items, item = _shared_ids(parts, "item")
     if len(users) == len(user) >= MANY_ROWS:
@@ -57,35 +62,74 @@ def read_ratings(source: RatingsSource) -> Reading:
             f"{files[0].path}: no user has a second row, so column {files[0].roles['user'] + 1} "
             "may only number the rows. Set the dataset's `columns` to those that are meant."
         )
-    in_test = np.arange(len(value)) >= sum(len(part.value) for part in parts[: len(source.ratings)])
+    counts: dict[str, Any] = {
+        "files": [_file_counts(part) for part in parts],
+        "rows_read": sum(sizes) + sum(sum(part.dropped.values()) for part in parts),
+        **{reason: sum(part.dropped[reason] for part in parts) for reason in DROPPED},
+        "time_fault": next((part.time_fault for part in parts if part.time_fault), ""),
+    }
+    # Levels are taken before merging: the mean of two ratings is not one that a user can give.
+    levels = np.unique(np.concatenate([part.levels for part in parts]))
+    value, time = np.concatenate([part.value for part in parts]), _joined_times(parts)
+    del parts
+    if feedback == "ratings" and (len(levels) == 1 or source.clicks == "all"):
+        feedback = "clicks"
+    if feedback == "ratings" and not source.scale:
+        require_evident_scale(files[0], value)
 
     # A user-item pair's training and test rows are merged separately. Test rows sort last.
-    keys = (user.astype(np.int64) << 32 | item) << 1 | in_test
-    keys, value = _merged(keys, value, parts, source.time_format)
+    keys = (user.astype(np.int64) << 32 | item) << 1
+    keys[sum(sizes[: len(source.ratings)]) :] |= 1
+    del user, item
+    keys, value, time = merged(keys, value, time, feedback, counts["time_fault"])
     last = np.append(keys[1:] >> 1 != keys[:-1] >> 1, True)
-    counts = {
-        "files": [_file_counts(part) for part in parts],
-        "rows_read": len(user) + sum(part.incomplete for part in parts),
-        "rows_incomplete": sum(part.incomplete for part in parts),
-        "rows_merged": len(user) - len(keys),
-        "rows_also_in_test": int((~last).sum()),
-    }
-    keys, value = keys[last], value[last]
-    pairs = keys >> 33, (keys >> 1) & (2**32 - 1)
     ratings = Ratings.from_positions(
-        users, items, *pairs, value, levels, "ratings" if explicit else "clicks"
+        users,
+        items,
+        keys >> 33,
+        (keys >> 1) & (2**32 - 1),
+        value,
+        np.union1d(levels, source.scale or []) if feedback == "ratings" else value[:1],
+        feedback,
+        None if counts["time_fault"] else time,
     )
-    return Reading(ratings, keys & 1 == 1 if source.test else None, counts)
+    keep = last & _is_kept(ratings, source, files[0].path)
+    counts |= {
+        "rows_merged": sum(sizes) - len(keys),
+        "rows_also_in_test": int((~last).sum()),
+        "rows_not_positive": int((last & ~keep).sum()),
+    }
+    ratings = ratings if keep.all() else ratings.where(keep)
+    ratings = ratings.as_clicks() if source.clicks else ratings.with_typical_weight()
+    return Reading(ratings, keys[keep] & 1 == 1 if source.test else None, counts)
 
 
-def _all_or_none_rated(files: list[RatingsFile]) -> bool:
-    rated = {"rating" in file.roles: file.path for file in files}
-    if len(rated) > 1:
+def _is_kept(ratings: Ratings, source: RatingsSource, path: str) -> Flags:
+    """All but the pairs whose counts add up to nothing, or that `clicks: liked` leaves out."""
+    keep = np.ones(len(ratings), np.bool_)
+    if ratings.feedback == "counts":
+        keep = ratings.value > 0
+    elif source.clicks == "liked":
+        keep = ratings.is_liked(ratings.value)
+    if not keep.any():
         raise InputError(
-            f"{rated[False]}: it has no rating column, and {rated[True]} has one. Give both the "
-            "same columns, or set the dataset's `columns: {rating: none}`."
+            f"{path}: no pair is a positive. Check the dataset's `columns` and `scale`."
         )
-    return True in rated
+    return keep
+
+
+def _require_events(parts: list[Entries], source: RatingsSource) -> None:
+    """A misspelt kind would silently drop all its events."""
+    found = sorted({kind.casefold() for part in parts for kind in part.kinds})
+    for kind, weight in source.events.items():
+        if weight and kind.casefold() not in found:
+            raise unknown(f"{parts[0].file.path}: `events`", kind, found[:SHOWN_KINDS])
+
+
+def _joined_times(parts: list[Entries]) -> Floats | None:
+    times = [np.full(len(p.value), np.nan) if p.time is None else p.time for p in parts]
+    time = np.concatenate(times)
+    return None if np.isnan(time).all() else time
 
 
 def _shared_ids(parts: list[Entries], role: str) -> tuple[Ids, Index]:
@@ -104,45 +148,15 @@ def _shared_ids(parts: list[Entries], role: str) -> tuple[Ids, Index]:
     return ids, np.concatenate(rows)
 
 
-def _merged(
-    keys: Counts, value: Floats, parts: list[Entries], time_format: str | None
-) -> tuple[Counts, Floats]:
-    """The sorted keys, each with its latest value, or with the mean where none is the latest."""
-    order = np.argsort(keys)
-    keys, value = keys[order], value[order]
-    first = np.append(True, keys[1:] != keys[:-1])
-    merged = value[first]
-    differs = np.flatnonzero(~first[1:] & (value[1:] != value[:-1]))
-    if len(differs):
-        pair = np.cumsum(first) - 1
-        conflicting = np.isin(pair, pair[differs], kind="table")
-        time = _times(parts, order[conflicting], time_format)
-        pairs, group = np.unique(pair[conflicting], return_inverse=True)
-        merged[pairs] = _latest(group, value[conflicting], time)
-    return keys[first], merged
-
-
-def _times(parts: list[Entries], rows: Counts, time_format: str | None) -> Floats:
-    time, start = np.empty(len(rows)), starts(np.array([len(part.value) for part in parts]))
-    for part, begin, end in zip(parts, start, start[1:], strict=False):
-        inside = (rows >= begin) & (rows < end)
-        time[inside] = part.times(rows[inside] - begin, time_format)
-    return time
-
-
-def _latest(group: Counts, value: Floats, time: Floats) -> Floats:
-    """Each group's mean over its latest rows, or over all of them if one has no time."""
-    newest = np.maximum.reduceat(time, starts(np.bincount(group))[:-1])[group]
-    counted = np.flatnonzero(np.isnan(newest) | (time == newest))
-    # Sums are taken in ascending order, so that the order of rows cannot change their last bit.
-    counted = counted[np.argsort(value[counted])]
-    return np.bincount(group[counted], value[counted]) / np.bincount(group[counted])
-
-
 def _file_counts(part: Entries) -> dict[str, Any]:
     return {
         "name": Path(part.file.path).name,
-        "rows": len(part.value) + part.incomplete,
+        "rows": len(part.value) + sum(part.dropped.values()),
         "title_lines": part.file.title_lines,
         "columns": {role: column + 1 for role, column in part.file.roles.items()},
+        "ignored": [
+            name or str(column + 1)
+            for column, name in enumerate(part.file.header)
+            if column not in part.file.roles.values()
+        ],
     }

@@ -1,13 +1,13 @@
-"""Turn the text of a ratings file's cells into ratings and times, or say what is wrong."""
+"""Turn the text of a ratings file's cells into ratings and weights, or say what is wrong."""
 
 import re
-from datetime import UTC, datetime
 from math import inf, isfinite, nan
 
 import numpy as np
 
-from shillbench.core.arrays import Floats
+from shillbench.core.arrays import Flags, Floats
 from shillbench.data.io.delimited import MISSING_VALUES, NUMBER
+from shillbench.data.settings import RatingsSource
 
 MAX_LEVELS = 100_000
 MAX_UNDECLARED = 1000
@@ -25,7 +25,17 @@ class BadCell(Exception):
         self.text = text
 
 
-def to_ratings(texts: list[str], scale: tuple[float, float] | None) -> Floats:
+def cell_values(role: str, texts: list[str], source: RatingsSource) -> tuple[Floats, Flags]:
+    """Each distinct cell's value, or NaN for none, and whether its rows do not count."""
+    if role == "event":
+        weights = _weights(texts, source.events)
+        return weights, weights == 0
+    unrated = _is_unrated(texts, source.unrated)
+    texts = ["" if dropped else text for text, dropped in zip(texts, unrated, strict=True)]
+    return _counts(texts) if role == "count" else _ratings(texts, source.scale), unrated
+
+
+def _ratings(texts: list[str], scale: tuple[float, float] | None) -> Floats:
     """Each distinct cell's rating, or NaN where there is none. A comma is a decimal comma."""
     if len(texts) > MAX_LEVELS:
         raise BadCell(
@@ -33,11 +43,9 @@ def to_ratings(texts: list[str], scale: tuple[float, float] | None) -> Floats:
             f"passes the limit of {MAX_LEVELS:,} distinct ratings. Round them, or set `columns` "
             "if this is not the rating column.",
         )
-    ambiguous = [text for text in texts if _THOUSANDS.fullmatch(text)]
-    has_decimal_comma = sum("," in text for text in texts) > len(ambiguous)
-    if ambiguous and not has_decimal_comma and not (scale and max(map(abs, scale)) < 1000):
+    if (ambiguous := _decimals_or_thousands(texts)) and not (scale and max(map(abs, scale)) < 1000):
         raise BadCell(
-            ambiguous[0],
+            ambiguous,
             "may hold a decimal comma or a thousands separator. Set `scale` if it is the former, "
             "and save the numbers without separators if it is the latter.",
         )
@@ -47,6 +55,36 @@ def to_ratings(texts: list[str], scale: tuple[float, float] | None) -> Floats:
     if not scale:
         _refuse_outlier(texts, ratings)
     return ratings
+
+
+def _counts(texts: list[str]) -> Floats:
+    """Each distinct cell's count, or NaN where there is none."""
+    if ambiguous := _decimals_or_thousands(texts):
+        raise BadCell(
+            ambiguous,
+            "may hold a decimal comma or a thousands separator. Save the numbers with a decimal "
+            "point and without separators.",
+        )
+    return np.array([nan if text.lower() in MISSING_VALUES else _finite(text) for text in texts])
+
+
+def _weights(kinds: list[str], events: dict[str, float]) -> Floats:
+    """Each distinct kind of event's weight, 0 if `events` leaves it out, or NaN for no kind."""
+    weights = dict.fromkeys(MISSING_VALUES, nan) | {k.casefold(): w for k, w in events.items()}
+    return np.array([weights.get(kind.casefold(), float(not events)) for kind in kinds])
+
+
+def _is_unrated(texts: list[str], unrated: list[str]) -> Flags:
+    """Which cells have one of these values. `0` also stands for `0.0`."""
+    words, numbers = {text.casefold() for text in unrated}, set(map(_number, unrated)) - {inf}
+    found = (text.casefold() in words or _number(text) in numbers for text in texts)
+    return np.fromiter(found, np.bool_) if unrated else np.zeros(len(texts), np.bool_)
+
+
+def _decimals_or_thousands(texts: list[str]) -> str | None:
+    """A number such as 1,250, unless another shows that commas are decimal."""
+    with_comma = [text for text in texts if "," in text]
+    return with_comma[0] if with_comma and all(map(_THOUSANDS.fullmatch, with_comma)) else None
 
 
 def _refuse_outlier(texts: list[str], ratings: Floats) -> None:
@@ -59,13 +97,13 @@ def _refuse_outlier(texts: list[str], ratings: Floats) -> None:
             raise BadCell(
                 texts[int(np.argmax(ratings == end))],
                 f"is far from all the others, which lie between {far:g} and {near:g}. "
-                "Fix it, or set `scale` if it is meant.",
+                "Fix it, or set `scale` if it is meant, `unrated` if it stands for no rating, or "
+                "`columns: {count: ...}` if the column holds counts.",
             )
 
 
 def _rating(text: str, scale: tuple[float, float] | None) -> float:
-    if not isfinite(value := _number(text)):
-        raise BadCell(text, "is not a number. Fix it, or set `columns` to the right column.")
+    value = _finite(text)
     if scale and not scale[0] <= value <= scale[1]:
         raise BadCell(
             text,
@@ -76,31 +114,16 @@ def _rating(text: str, scale: tuple[float, float] | None) -> float:
         raise BadCell(
             text,
             "looks like a timestamp or an id. Set `columns: {rating: ...}` to the right column, or "
-            "to `none` if there is none. If ratings do go so high, set `scale`.",
+            "to `none` if there is none. If ratings do go so high, set `scale`, and if they are "
+            "counts, `columns: {count: ...}`.",
         )
     return value + 0.0  # -0 is 0
 
 
-def to_time(text: str, time_format: str | None) -> float:
-    """A number as it is and a date in Unix seconds, in UTC unless it has a zone. NaN for none."""
-    if text.lower() in MISSING_VALUES:
-        return nan
-    if not time_format and isfinite(value := _number(text)):
-        return value
-    try:
-        time = (
-            datetime.strptime(text, time_format)
-            if time_format
-            else datetime.fromisoformat(text.removesuffix(" UTC"))
-        )
-    except (ValueError, re.error):
-        expected = f"in the format {time_format}" if time_format else "a number or an ISO 8601 date"
-        raise BadCell(
-            text,
-            f"is not {expected}, and it decides between two ratings of one item by one user. Set "
-            "`time_format`, such as '%d/%m/%Y', or `columns: {timestamp: none}` for their mean.",
-        ) from None
-    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+def _finite(text: str) -> float:
+    if not isfinite(value := _number(text)):
+        raise BadCell(text, "is not a number. Fix it, or set `columns` to the right column.")
+    return value
 
 
 def _number(text: str) -> float:

@@ -6,13 +6,17 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from shillbench.core.arrays import Floats, Index
+from shillbench.core.arrays import Counts, Floats, Index
 from shillbench.core.randomness import stream
+from shillbench.data.ratings import DAY
 from shillbench.data.settings import DemoSizes
 from shillbench.data.synthetic.films import GENRES, Films
 from shillbench.data.synthetic.pairs import draw_pairs
 
 LATENT_FACTORS = 4
+FIRST_TIME, YEAR = 1_704_067_200, 366 * DAY
+"""The year 2024."""
+SESSIONS, SESSION_SECONDS = 4, 1800
 
 
 class Demo(DemoSizes):
@@ -30,6 +34,7 @@ class Demo(DemoSizes):
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         table = {"user": _ids("user", user), "item": _ids("film", item), "rating": rating}
+        table["timestamp"] = _times(user, stream(self.seed, "demo", "times"))
         plain = csv.WriteOptions(quoting_style="none", quoting_header="none")
         csv.write_csv(pa.table(table), str(folder / "ratings.csv"), plain)
         texts = {"mapping.tsv": films.mapping(), "graph.nt": films.graph()}
@@ -40,6 +45,15 @@ class Demo(DemoSizes):
 
 def _ids(kind: str, index: Index) -> pa.Array:
     return pa.DictionaryArray.from_arrays(index, [f"{kind}{n + 1}" for n in range(index.max() + 1)])
+
+
+def _times(user: Index, rng: np.random.Generator) -> Counts:
+    """Each user joins at some time in the year, and rates in a few sessions from then on."""
+    span = YEAR - SESSION_SECONDS
+    joined = rng.integers(span, size=(user.max() + 1, 1))
+    sessions = np.hstack([joined, rng.integers(joined, span, (len(joined), SESSIONS - 1))])
+    start = sessions[user, rng.integers(SESSIONS, size=len(user))]
+    return np.asarray(FIRST_TIME + start + rng.integers(SESSION_SECONDS, size=len(user)))
 
 
 def _rate(
