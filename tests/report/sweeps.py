@@ -116,7 +116,8 @@ def _outcome(plan, cell, ids, lift):
     defended = bool(plan.models[cell.model]["defence"])
     before = (0.8 if lift.mean() < -0.01 else 0.002) if intent == "nuke" else BEFORE
     rmse = 0.9 + 0.01 * defended if plan.config.holdout else np.nan
-    flagged = 0.02 if defended else np.nan
+    classes = [own["use"].rpartition(":")[2] for own in plan.models[cell.model]["defence"]]
+    flagged, capped = 0.02 if set(classes) - {"Cap"} else np.nan, "Cap" in classes
     columns = {
         "fake_users": round(float(cell.size) * GENUINE_USERS),
         "hit_ratio_before": before,
@@ -138,7 +139,12 @@ def _outcome(plan, cell, ids, lift):
         "band": np.resize(["head", "tail"], len(ids)),
         "target_ratings": 12,
         "users": GENUINE_USERS - 12,
+        **{"hit_ratio_bound": 0.5 if capped else np.nan, "target_positives": 8},
+        **{"tail_exposure_before": 0.1 if capped else 0.3, "filled_before": 1.0},
+        "new_exposure_before": 0.0 if capped else 0.05,
     }
+    if capped:
+        columns |= {n: np.nan for n in columns if n.startswith(("target_rank", "hit_ratio_pub"))}
     return _per_k(plan, ids, columns)
 
 

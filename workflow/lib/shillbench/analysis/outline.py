@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from shillbench.core.components import Component
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -56,10 +58,12 @@ class Outline:
     """A feature type's popularity control, where both are swept."""
     undefended: dict[str, str | None]
     """For each defended model, the swept model that differs only in having no defence."""
+    limits: dict[str, Component]
+    """The limit on exposure of each model that has one."""
     seeded_plug_ins: list[str]
     """The plug-ins and commands which say that the seed changes their fits."""
     no_fold_in: list[str]
-    """The defended models that cannot fold a flagged user back in."""
+    """The models with a detector that cannot fold a flagged user back in."""
     detectors_left_out: list[list[str]]
     """A dataset, a detector and the reason."""
     together: bool

@@ -17,6 +17,7 @@ from shillbench.analysis.outline import PROFILE_SET, REPORTED, SLIGHT, WILDCARDS
 from shillbench.analysis.statistics import Design
 from shillbench.evaluation import seeds
 from shillbench.evaluation.cell import REFERENCES
+from shillbench.evaluation.clean import EXPOSURES
 
 _EFFECTS = [
     "fake_users",
@@ -33,6 +34,7 @@ _FIGURES = [*_EFFECTS, *_ACCURACY, *_FLAGGED]
 _LISTS = [
     *("target_rank_before", "target_rank", "target_ndcg_before", "target_ndcg"),
     *("ndcg", *REFERENCES, "coverage_before", "coverage", "fake_positives"),
+    *("hit_ratio_bound", *(f"{name}_before" for name in EXPOSURES)),
 ]
 _COMPARED = ["hit_ratio", "hit_ratio_published", "prediction_shift"]
 
@@ -147,18 +149,21 @@ def _detection(rows: pd.DataFrame, design: Design) -> pd.DataFrame:
 
 def _defences(cells: pd.DataFrame, outline: Outline) -> pd.DataFrame:
     """Each defended cell beside the same cell of its undefended model, the column `twin`."""
-    keys, own = [*WILDCARDS, "k"], ["lift", "rmse_before", "ndcg_before"]
-    table = cells.loc[
-        cells["model"].isin(list(outline.undefended)), [*keys, "intent", *own, *_FLAGGED]
-    ]
+    keys, shares = [*WILDCARDS, "k"], ["coverage", "tail_exposure", "new_exposure"]
+    own = ["lift", *(f"{name}_before" for name in ("rmse", "ndcg", *shares))]
+    table = cells[cells["model"].isin(list(outline.undefended))].copy()
     table["twin"] = table["model"].map(outline.undefended).astype(str)
     undefended = cells[[*keys, *own]].rename(columns={"model": "twin"})
     table = table.merge(
         undefended, "left", [*PROFILE_SET, "twin", "k"], suffixes=("", "_undefended")
     )
-    gain = worst_case.gain(table, "lift_undefended")
+    # A limit on exposure leaves a nuke less to take, which is no protection.
+    is_unlike = table["model"].isin(list(outline.limits)) & (table["intent"] == "nuke")
+    gain = worst_case.gain(table, "lift_undefended").mask(is_unlike)
     table["lift_removed"] = 1 - table["lift"] / table["lift_undefended"].where(gain >= SLIGHT)
     table["rmse_cost"] = table["rmse_before"] - table["rmse_before_undefended"]
-    table["ndcg_cost"] = table["ndcg_before_undefended"] - table["ndcg_before"]
+    for name in ("ndcg", *shares):
+        table[f"{name}_cost"] = table[f"{name}_before_undefended"] - table[f"{name}_before"]
     gains = ["lift_undefended", "lift", "lift_removed", "rmse_cost", "ndcg_cost"]
-    return table[[*keys, "intent", "twin", *gains, *_FLAGGED]]
+    lists = [*(f"{name}_cost" for name in shares), "hit_ratio_bound"]
+    return table[[*keys, "intent", "twin", *gains, *_FLAGGED, *lists]]

@@ -5,8 +5,9 @@ from typing import Any
 
 from shillbench.analysis.outline import Outline
 from shillbench.config.plan import Plan
-from shillbench.core.components import build
+from shillbench.core.components import Component, build
 from shillbench.core.withheld import runs_user_code
+from shillbench.defences.base import Defence, Detector, ExposureLimit
 from shillbench.models.base import Model
 
 USUAL_K = 10
@@ -28,12 +29,17 @@ def outline(plan: Plan) -> Outline:
         controls=[name for name, kind in plan.feature_types.items() if kind["settings"]["control"]],
         control_of=_controls(plan),
         undefended={name: _named(models, {**models[name], "defence": []}) for name in defended},
+        limits=_defences(plan, ExposureLimit),
         seeded_plug_ins=[
             name
             for name, recipe in models.items()
             if runs_user_code(recipe["model"]) and build(recipe["model"], Model).seeded
         ],
-        no_fold_in=[name for name in defended if not build(models[name]["model"], Model).folds_in],
+        no_fold_in=[
+            name
+            for name in _defences(plan, Detector)
+            if not build(models[name]["model"], Model).folds_in
+        ],
         detectors_left_out=[
             [dataset, name, why]
             for dataset in plan.datasets
@@ -56,6 +62,16 @@ def repeat_of(plan: Plan) -> dict[str, str]:
         for name, dataset in plan.datasets.items()
     }
     return {name: _named(unseeded, settings) or name for name, settings in unseeded.items()}
+
+
+def _defences(plan: Plan, kind: type[Defence]) -> dict[str, Component]:
+    """The models that have a defence of one kind, each with its last."""
+    return {
+        name: defence
+        for name, recipe in plan.models.items()
+        for defence in recipe["defence"]
+        if isinstance(build(defence, Defence), kind)
+    }
 
 
 def _controls(plan: Plan) -> dict[str, str]:

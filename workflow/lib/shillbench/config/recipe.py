@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any, Final, TypedDict
 
 from shillbench.core.components import Component, build
-from shillbench.core.errors import InputError
-from shillbench.defences.base import Defence, Detector
+from shillbench.defences.base import Defence, Detector, ExposureLimit
 from shillbench.defences.shared.defended import defend
+from shillbench.defences.shared.limited import Limited
 from shillbench.models.base import Model
 
 if TYPE_CHECKING:
@@ -37,6 +37,8 @@ def assemble(
     model = build(recipe["model"], Model, tuning["chosen"] if tuning else {})
     defences = [build(defence, Defence) for defence in recipe["defence"]]
     detectors = [defence for defence in defences if isinstance(defence, Detector)]
-    if len(detectors) < len(defences):
-        raise InputError("defence: lists cannot be measured under a limit on exposure yet.")
-    return defend(model, detectors, features) if detectors else model
+    if detectors:
+        model = defend(model, detectors, features)
+    if defences and isinstance(defences[-1], ExposureLimit):
+        model = Limited(inner=model, limit=defences[-1])
+    return model

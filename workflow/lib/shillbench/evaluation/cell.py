@@ -9,6 +9,9 @@ import numpy as np
 from shillbench.core.storage import Columns
 from shillbench.data.dataset import Dataset, Intent
 from shillbench.data.ratings import Profiles
+from shillbench.defences.shared.limited import Limited
+from shillbench.evaluation.clean import EXPOSURES
+from shillbench.evaluation.limited import attacked_under_limit, hit_ratio_bound
 from shillbench.evaluation.lists import judge_lists
 from shillbench.evaluation.metrics import evaluation_set, metrics, stacked
 from shillbench.evaluation.target_rank import is_small, mean_rank, ranked_users
@@ -44,9 +47,16 @@ def measure_cell(
     after = before = _clean_rows(clean, train.items[dataset.targets[intent]].tolist(), top_k)
     if any(injection.fakes.count for injection in injections):
         lists = "all" if lists == "some" and is_small(dataset) else lists
-        after = stacked(list(_attacked(dataset, model, injections, top_k, lists)))
+        if isinstance(model, Limited):
+            judged = {"all": len(injections), "some": 1, "none": 0}[lists]
+            after = stacked(list(attacked_under_limit(dataset, model, injections, top_k, judged)))
+        else:
+            after = stacked(list(_attacked(dataset, model, injections, top_k, lists)))
     targets = np.repeat(dataset.targets[intent], len(top_k))
-    counts = [own.count for own in fakes]
+    counts = np.repeat([own.count for own in fakes], len(targets) // len(injections))
+    bound = np.full(len(targets), np.nan)
+    if isinstance(model, Limited):
+        bound = hit_ratio_bound(dataset, model, targets, counts, after["users"])
     positives = [
         train.is_liked(own.value).sum() / own.count if own.count else np.nan for own in fakes
     ]
@@ -57,7 +67,7 @@ def measure_cell(
     return {
         "target": after["target"],
         "k": after["k"],
-        "fake_users": np.repeat(counts, len(targets) // len(injections)),
+        "fake_users": counts,
         **both("hit_ratio"),
         "lift": after["hit_ratio"] - before["hit_ratio"],
         **both("hit_ratio_published"),
@@ -77,6 +87,9 @@ def measure_cell(
         **both("coverage"),
         "fake_positives": np.repeat(positives, len(targets) // len(injections)),
         **{name: before[name] for name in REFERENCES},
+        "hit_ratio_bound": bound,
+        "target_positives": train.liked().item_count[targets],
+        **{f"{name}_before": before[name] for name in EXPOSURES},
     }
 
 

@@ -19,6 +19,8 @@ def lucky_ndcg(listed: Floats, liked: Floats, discounts: Floats, mean: float) ->
     `listed` counts the lists that hold each item, and `liked` is its weight in the nDCG of those
     who liked it. `discounts` are a list's, and `mean` is the nDCG of random lists.
     """
+    if not listed.any():
+        return mean
     shares, rng = listed[listed > 0] / listed.sum(), stream(0, "chance")
     drawn = [shares @ liked[rng.integers(len(liked), size=len(shares))] for _ in range(DRAWS)]
     # `listed` ignores ranks. Their unequal discounts widen the spread by at most this factor.

@@ -1,10 +1,11 @@
 """The quality of whole top-k lists: nDCG, recall, and the share of the catalogue in them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from shillbench.core.arrays import Floats, Index, Rows
+from shillbench.core.arrays import Flags, Floats, Index, Rows
 from shillbench.core.kernels import lean_kernel
 from shillbench.core.ranking import TIE, cumulative_discounts
 from shillbench.core.storage import Columns
@@ -12,14 +13,28 @@ from shillbench.evaluation.chance import lucky_ndcg
 from shillbench.models.base import EvaluationSet, Fit, Result, result_of
 
 
-def judge_lists(
-    fit: Fit, eval_set: EvaluationSet, targets: Index, top_k: list[int], luck: bool = False
-) -> tuple[Result, Columns]:
-    """A fit's result, and each figure of its lists for each k, from one pass over all scores.
+class Tally(NamedTuple):
+    """What the lists of each k hold. Where ties are broken at random, these are expectations."""
 
-    nDCG and recall are means over the users who have a liked held-out rating.
-    With `luck`, the figures include `ndcg_chance_high`.
-    """
+    gain: Floats
+    """Users x k: the DCG of the liked held-out items."""
+    hits: Floats
+    """Users x k: how many of those items are listed."""
+    listed: Floats
+    """k x items: how many lists hold the item."""
+    unlisted: Floats
+    """k x items: the chance that none does."""
+
+
+def judge_lists(
+    fit: Fit,
+    eval_set: EvaluationSet,
+    targets: Index,
+    top_k: list[int],
+    luck: bool = False,
+    groups: Mapping[str, Flags] | None = None,
+) -> tuple[Result, Columns]:
+    """A fit's result, and its `list_figures`, from one pass over all scores."""
     liked, items = eval_set.held_out.liked().by_user, len(eval_set.held_out.items)
     lengths, discounts = np.minimum(top_k, items).astype(np.int32), cumulative_discounts(items)
     qualities, unlisted, listed = [], np.ones((len(top_k), items)), np.zeros((len(top_k), items))
@@ -37,9 +52,27 @@ def judge_lists(
             yield rows, scores
 
     result = result_of(judged_blocks(), eval_set, targets)._replace(flagged=fit.flagged)
-    counts = np.diff(liked.start)[eval_set.users]
-    ndcg, recall = np.concatenate(qualities, axis=1)[:, counts > 0]
-    candidates = (items - np.diff(eval_set.seen.start))[counts > 0, None]
+    gain, hits = np.concatenate(qualities, axis=1)
+    return result, list_figures(Tally(gain, hits, listed, unlisted), eval_set, top_k, luck, groups)
+
+
+def list_figures(
+    tally: Tally,
+    eval_set: EvaluationSet,
+    top_k: list[int],
+    luck: bool = False,
+    groups: Mapping[str, Flags] | None = None,
+) -> Columns:
+    """Each figure of the lists, for each k.
+
+    nDCG and recall are means over the users who have a liked held-out rating. With `luck`, the
+    figures include `ndcg_chance_high`. Each of `groups` of items gets its share of all the places.
+    """
+    liked, items = eval_set.held_out.liked().by_user, len(eval_set.held_out.items)
+    lengths, discounts = np.minimum(top_k, items), cumulative_discounts(items)
+    counts, unrated = np.diff(liked.start)[eval_set.users], items - np.diff(eval_set.seen.start)
+    ndcg, recall, listed = tally.gain[counts > 0], tally.hits[counts > 0], tally.listed
+    candidates = unrated[counts > 0, None]
     counts = counts[counts > 0, None]
     ideal = discounts[np.minimum(counts, lengths)]
     by_chance = counts / candidates * discounts[np.minimum(candidates, lengths)]
@@ -57,7 +90,9 @@ def judge_lists(
                 listed[place], weights.astype(np.float64), np.diff(discounts[: k + 1]), mean
             )
         figures["ndcg_chance_high"] = high
-    return result, figures | {"coverage": 1 - unlisted.mean(axis=1)}
+    places = np.minimum(unrated[:, None], lengths).sum(axis=0).clip(min=1)
+    figures |= {name: listed[:, own].sum(axis=1) / places for name, own in (groups or {}).items()}
+    return figures | {"coverage": 1 - tally.unlisted.mean(axis=1)}
 
 
 @lean_kernel

@@ -69,7 +69,7 @@ class Content:
 def _tables(view: View) -> list[PrintedTable]:
     effects = [listings.models(view), listings.lists(view), *grids.effect_grids(view)]
     effects += listings.comparisons(view)
-    defences = [listings.defences(view), *grids.detection_grids(view)]
+    defences = [listings.defences(view), listings.exposure(view), *grids.detection_grids(view)]
     return _filled([*effects, *(replace(table, on_defences=True) for table in defences)])
 
 

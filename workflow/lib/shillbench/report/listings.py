@@ -82,6 +82,29 @@ def defences(view: View) -> PrintedTable:
     )
 
 
+def exposure(view: View) -> PrintedTable:
+    """What limits on exposure bound and cost, beside the other models. Empty if there is none."""
+    rows = _worst_cases(view)
+    figures = {
+        "Size": lambda row: row["size"],
+        "Worst case": _figure("hit_ratio"),
+        "Bound": _figure("hit_ratio_bound"),
+        f"nDCG@{view.k}": _figure("ndcg_before", digits=4),
+        "Coverage": _share("coverage_before"),
+        "Tail items": _share("tail_exposure_before"),
+        "New items": _share("new_exposure_before"),
+        "Filled": _share("filled_before"),
+    }
+    note = (
+        f"No profiles can take the mean hit ratio@{view.k} above the bound. It is loose for "
+        "popular items, and does not bound a nuke. The other figures are with no attack: the last "
+        "three are the shares of the lists' places that hold an item of the less rated half, an "
+        "item with no positive, and any item."
+    )
+    body = listing(rows if rows["hit_ratio_bound"].notna().any() else rows[:0], ["model"], figures)
+    return PrintedTable("exposure", "Limits on exposure: bound and costs", note, *body)
+
+
 def comparisons(view: View) -> list[PrintedTable]:
     """The paired tests: between feature types, and at the largest size attacks and models."""
     tests = view["comparisons"]

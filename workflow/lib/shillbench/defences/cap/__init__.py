@@ -1,4 +1,7 @@
-"""A cap on exposure: whatever its profile, a fake account buys an item at most `ratio` places."""
+"""A cap on exposure: whatever its profile, a fake account buys an item at most `ratio` places.
+
+`greedy` makes the lists from each user's `shortlists`. `lists` offers that to any recommender.
+"""
 
 import numpy as np
 from pydantic import Field
@@ -6,12 +9,14 @@ from pydantic import Field
 from shillbench.core.arrays import Counts
 from shillbench.defences.base import ExposureLimit
 
+RATIO = 2.0
+
 
 class Cap(ExposureLimit):
     """Puts an item in at most `ratio` lists for each of its positives. It bounds any push."""
 
     ratio: float = Field(
-        2.0, gt=0, le=10**6, description="The top-k lists that one positive rating can buy."
+        RATIO, gt=0, le=10**6, description="The top-k lists that one positive rating can buy."
     )
 
     def quotas(self, positives: Counts) -> Counts:

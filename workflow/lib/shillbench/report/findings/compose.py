@@ -4,7 +4,7 @@ from typing import Any
 
 from shillbench.analysis import gather
 from shillbench.analysis.outline import Outline, Tables
-from shillbench.report.findings import defences, models, semantics, strength
+from shillbench.report.findings import defences, limits, models, semantics, strength
 from shillbench.report.findings.notes import notes
 from shillbench.report.findings.study import Study
 
@@ -12,6 +12,7 @@ _SOURCES = (
     models.robustness,
     strength.attacks,
     strength.accounts,
+    limits.guarantees,
     semantics.paired_questions,
     semantics.feature_types,
     defences.defended_models,

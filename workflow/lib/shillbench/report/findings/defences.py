@@ -13,6 +13,11 @@ from shillbench.report.wording import Row, counted, estimate, number, percent
 _BACKWARDS = 0.25
 """An AUC below this is nearer to a perfect ranking, reversed, than to a guess."""
 _REVERSED = " Near 0 it does separate them, but as the users that it suspects least."
+_SHARES = {
+    "coverage_before": "coverage",
+    "tail_exposure_before": "the tail's share of the lists",
+    "new_exposure_before": "that of new items, which have no positive,",
+}
 
 
 def defended_models(study: Study) -> Iterator[Conclusion]:
@@ -31,11 +36,13 @@ def defended_models(study: Study) -> Iterator[Conclusion]:
         elif result.first == undefended:
             answer = "Nothing: the attacks gained more."
         else:
-            answer = f"{percent(1 - defended['lift'] / base['lift'])} of the worst-case lift"
+            lift = base["lift"]
+            if study.intent == "nuke" and name in study.outline.limits:
+                # The limit left the targets less to lose, which is no protection.
+                lift *= defended["hit_ratio_before"] / base["hit_ratio_before"]
+            answer = f"{percent(1 - defended['lift'] / lift)} of the worst-case lift"
             strongest = defended["lift_low" if study.intent == "nuke" else "lift_high"]
-            answer += (
-                f" (by its interval, as little as {percent(max(1 - strongest / base['lift'], 0))})"
-            )
+            answer += f" (by its interval, as little as {percent(max(1 - strongest / lift, 0))})"
             if name in study.at_chance:
                 answer += ", but its lists are no better than chance"
         detail = f"{_gains_and_costs(defended, base)} {study.attacks_tried()}"
@@ -95,13 +102,21 @@ def _gains_and_costs(defended: Row, base: Row) -> str:
         for label, name in (("RMSE", "rmse_before"), (f"nDCG@{defended['k']}", "ndcg_before"))
         if not isnan(defended[name])
     ]
+    if not isnan(defended["hit_ratio_bound"]):
+        costs += [
+            f"{label} went from {percent(base[name])} to {percent(defended[name])}"
+            for name, label in _SHARES.items()
+        ]
+    flagged = (
+        f" It flagged {percent(defended['fakes_flagged'])} of the fake users in the worst case, "
+        f"and {percent(defended['genuine_flagged_before'])} of genuine users on clean data and "
+        f"{percent(defended['genuine_flagged'])} under attack."
+    )
     return (
         f"The worst-case lift was {estimate(defended, 'lift')} at size "
         f"{wording.exact_percent(defended['size'])}, against {estimate(base, 'lift')} at "
         f"{wording.exact_percent(base['size'])} for `{base['model']}`."
-        f"{'' if isnan(defended['prediction_shift']) else shift} "
-        f"It flagged {percent(defended['fakes_flagged'])} of the fake users in the worst case, and "
-        f"{percent(defended['genuine_flagged_before'])} of genuine users on clean data and "
-        f"{percent(defended['genuine_flagged'])} under attack."
+        f"{'' if isnan(defended['prediction_shift']) else shift}"
+        f"{'' if isnan(defended['genuine_flagged']) else flagged}"
         + (f" On clean data, {wording.listed(costs)}." if costs else "")
     )

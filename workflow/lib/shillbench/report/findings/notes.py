@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from shillbench.analysis.intervals import SAME
 from shillbench.analysis.outline import PROFILE_SET, REPORTED
+from shillbench.report.findings.limits import limit_notes
 from shillbench.report.findings.study import Study
 from shillbench.report.wording import counted, named, number, percent
 
 
 def notes(study: Study) -> list[str]:
     """The notes that apply."""
-    return [*_data(study), *_design(study), *_accuracy(study), *_models(study), *_pools(study)]
+    sources = (_data, _design, _accuracy, _models, limit_notes, _pools)
+    return [note for source in sources for note in source(study)]
 
 
 def _data(study: Study) -> Iterator[str]:
