@@ -13,7 +13,7 @@ from shillbench.notebook import Bench
 
 LOG = """event_time,event_type,product_id,price,user_id
 2024-01-01 10:00:00 UTC,view,x,9.5,a
-2024-01-01 10:05:00 UTC,View,x,9.5,a
+2024-01-01 10:05:00 UTC,View.,x,9.5,a
 2024-01-02 08:00:00 UTC,purchase,x,9.5,a
 2024-01-03 08:00:00 UTC,search,,,b
 2024-01-01 09:00:00 UTC,view,y,3,b
@@ -46,6 +46,7 @@ def test_events_are_weighted_and_summed_for_each_pair(tmp_path):
     )
     assert ((reading.ratings.time - NEW_YEAR) / 3600).tolist() == [32, 9]
     assert (reading.counts["rows_other_events"], reading.counts["rows_merged"]) == (1, 2)
+    assert reading.counts["events"] == {"view": [3, 1], "purchase": [1, 5], "search": [1, 0]}
     assert contents(source) == ("counts", True)
 
 

@@ -40,6 +40,12 @@ def summary_lines(counts: dict[str, Any]) -> list[str]:
         times_line(counts["period"], counts["time_fault"]),
         "Targets: {push:,} to push, {nuke:,} to nuke.".format(**counts["targets"]),
     ]
+    if counts["events"]:
+        kinds = (
+            f"{kind} ({rows:,} rows, {f'weight {weight:g}' if weight else 'dropped'})"
+            for kind, (rows, weight) in counts["events"].items()
+        )
+        lines.append(f"Events: {', '.join(kinds)}.")
     if counts["audience"] < counts["users"]:
         lines.append(f"Effects are measured on a sample of {counts['audience']:,} users.")
     return lines

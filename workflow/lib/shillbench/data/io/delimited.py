@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -26,6 +27,7 @@ RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
 _VALUE = re.compile(rf"{NUMBER.pattern}|<?\w+://.*")
 """A number or an IRI: a cell that is data, and not the name of a column."""
 _SPACED_WITH_DECIMAL_COMMA = re.compile(r"[^\s,]+ +[^\s,]+ +-?\d+,\d+( +[^\s,]+)*\s*")
+_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 _NOT_TABLES = (".xls", ".ods", ".json", ".jsonl", ".ndjson", ".tar", ".tgz")
 
 
@@ -81,6 +83,12 @@ class TextTable:
 def normalized_name(name: str) -> str:
     """A column's name without case, punctuation or RecBole's type: `User_ID:token` is `userid`."""
     return re.sub(rf"{RECBOLE_TYPE.pattern}|[\W_]", "", name.casefold())
+
+
+def normalized_text(text: str) -> str:
+    """Ignore case, spacing and typography, so that `Drama` and `DRAMA` are one value."""
+    words = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION).casefold().split()
+    return " ".join(words).removesuffix(".")
 
 
 def is_numbering(cells: list[str]) -> bool:

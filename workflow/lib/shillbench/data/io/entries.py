@@ -1,5 +1,6 @@
 """The checked rows of one ratings file."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from shillbench.data.io.headerless import require_users_first
 from shillbench.data.io.ids import MISSING_IDS, check_ids
 from shillbench.data.io.lines import PADDING
 from shillbench.data.io.times import UNREADABLE, to_seconds
-from shillbench.data.io.values import BadCell, cell_values
+from shillbench.data.io.values import BadCell, cell_values, kind_of
 from shillbench.data.settings import RatingsSource
 
 DROPPED = ("rows_incomplete", "rows_unrated", "rows_other_events")
@@ -36,8 +37,8 @@ class Entries:
     """Which time is the first that is `UNREADABLE`. That matters only where times are used."""
     levels: Floats
     """The distinct ratings, if it has a rating column."""
-    kinds: list[str]
-    """The kinds of event in it, if it has an event column."""
+    kinds: Counter[str]
+    """How many rows each kind of event has, if it has an event column."""
     dropped: dict[str, int]
     """How many rows were dropped, for each reason."""
 
@@ -86,7 +87,10 @@ class Entries:
             Coded(np.array(t, np.str_), codes[keep]) for t, codes in (cells["user"], cells["item"])
         )
         time = None if time is None else time[keep]
-        kinds = cells["event"][0] if "event" in cells else []
+        kinds = Counter[str]()
+        if "event" in cells:
+            for text, count in zip(cells["event"][0], np.bincount(cells["event"][1]), strict=True):
+                kinds[kind_of(text)] += int(count)
         return cls(file, user, item, value[keep], time, time_fault, levels, kinds, dropped)
 
 

@@ -1,6 +1,7 @@
 """Join a dataset's ratings files, merge repeated ratings, and count the rows."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +16,7 @@ from shillbench.data.io.feedback import feedback_of_columns, require_evident_sca
 from shillbench.data.io.formats import open_ratings
 from shillbench.data.io.ids import two_spellings
 from shillbench.data.io.merge import merged
+from shillbench.data.io.values import cell_values, kind_of
 from shillbench.data.ratings import Ratings
 from shillbench.data.settings import RatingsSource
 
@@ -48,7 +50,7 @@ def read_ratings(source: RatingsSource) -> Reading:
     files = [open_ratings(path, source) for path in RatingsSource.files(source)]
     feedback = feedback_of_columns(files)
     parts = [Entries.read(file, source) for file in files]
-    _require_events(parts, source)
+    events = _event_counts(parts, source)
     sizes = [len(part.value) for part in parts]
     if not sum(sizes):
         raise InputError(
@@ -66,6 +68,7 @@ def read_ratings(source: RatingsSource) -> Reading:
         "files": [_file_counts(part) for part in parts],
         "rows_read": sum(sizes) + sum(sum(part.dropped.values()) for part in parts),
         **{reason: sum(part.dropped[reason] for part in parts) for reason in DROPPED},
+        "events": events,
         "time_fault": next((part.time_fault for part in parts if part.time_fault), ""),
     }
     # Levels are taken before merging: the mean of two ratings is not one that a user can give.
@@ -118,12 +121,15 @@ def _is_kept(ratings: Ratings, source: RatingsSource, path: str) -> Flags:
     return keep
 
 
-def _require_events(parts: list[Entries], source: RatingsSource) -> None:
-    """A misspelt kind would silently drop all its events."""
-    found = sorted({kind.casefold() for part in parts for kind in part.kinds})
+def _event_counts(parts: list[Entries], source: RatingsSource) -> dict[str, list[float]]:
+    """The rows and the weight of the commonest kinds of event."""
+    rows = sum((part.kinds for part in parts), Counter[str]())
+    kinds = sorted(rows, key=lambda kind: (-rows[kind], kind))[:SHOWN_KINDS]
     for kind, weight in source.events.items():
-        if weight and kind.casefold() not in found:
-            raise unknown(f"{parts[0].file.path}: `events`", kind, found[:SHOWN_KINDS])
+        if weight and kind_of(kind) not in rows:  # A misspelt kind would lose all its events.
+            raise unknown(f"{parts[0].file.path}: `events`", kind, kinds)
+    weights = np.nan_to_num(cell_values("event", kinds, source)[0]).tolist()
+    return {kind: [rows[kind], weight] for kind, weight in zip(kinds, weights, strict=True)}
 
 
 def _joined_times(parts: list[Entries]) -> Floats | None:

@@ -10,12 +10,15 @@ import pyarrow.compute as pc
 
 from shillbench.core.arrays import Floats
 from shillbench.data.io.delimited import MISSING_VALUES, NUMBER
+from shillbench.data.ratings import DAY
 
 UNREADABLE = np.inf
 _UNITS = {1e17: 1e9, 1e14: 1e6, 1e11: 1e3}
 """From this size on, a number counts nanoseconds, microseconds or milliseconds: 1973 or later."""
 _DIGITS = {"%Y%m%d": 1e4, "%Y%m%d%H%M%S": 1e10}
 """Dates that are written as one number, and what a year is worth in each."""
+_SERIAL_1970, _SERIAL_2100 = 25_569, 73_051
+"""A spreadsheet counts days since 1900."""
 
 
 def to_seconds(column: pa.ChunkedArray, time_format: str | None = None) -> Floats:
@@ -59,9 +62,11 @@ def _dates(cells: pa.Array, time_format: str | None) -> Floats:
 
 
 def _in_seconds(numbers: Floats) -> Floats:
-    """Seconds for numbers that are all dates such as 20240131, or that count smaller units."""
+    """Seconds for numbers that are all dates, such as 20240131 or 45322.5, or that count smaller units."""
     known = np.isfinite(numbers)
     least, most = numbers.min(initial=np.inf, where=known), numbers.max(initial=0, where=known)
+    if _SERIAL_1970 <= least <= most < _SERIAL_2100:
+        return np.round((numbers - _SERIAL_1970) * DAY)
     for time_format, year in _DIGITS.items():
         if 1900 * year <= least <= most < 2100 * year:
             dates = _dates(pa.array(numbers[known].astype(np.int64)).cast(pa.string()), time_format)

@@ -6,7 +6,7 @@ from math import inf, isfinite, nan
 import numpy as np
 
 from shillbench.core.arrays import Flags, Floats
-from shillbench.data.io.delimited import MISSING_VALUES, NUMBER
+from shillbench.data.io.delimited import MISSING_VALUES, NUMBER, normalized_text
 from shillbench.data.settings import RatingsSource
 
 MAX_LEVELS = 100_000
@@ -68,10 +68,15 @@ def _counts(texts: list[str]) -> Floats:
     return np.array([nan if text.lower() in MISSING_VALUES else _finite(text) for text in texts])
 
 
+def kind_of(event: str) -> str:
+    """What two spellings of one kind of event have in common: `View`, or `1.0` and `1`."""
+    return f"{value:g}" if isfinite(value := _number(event)) else normalized_text(event)
+
+
 def _weights(kinds: list[str], events: dict[str, float]) -> Floats:
     """Each distinct kind of event's weight, 0 if `events` leaves it out, or NaN for no kind."""
-    weights = dict.fromkeys(MISSING_VALUES, nan) | {k.casefold(): w for k, w in events.items()}
-    return np.array([weights.get(kind.casefold(), float(not events)) for kind in kinds])
+    weights = dict.fromkeys(MISSING_VALUES, nan) | {kind_of(k): w for k, w in events.items()}
+    return np.array([weights.get(kind_of(kind), float(not events)) for kind in kinds])
 
 
 def _is_unrated(texts: list[str], unrated: list[str]) -> Flags:
