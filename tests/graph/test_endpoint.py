@@ -1,6 +1,7 @@
 """Every server here is started by the test, on loopback."""
 
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -9,13 +10,18 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import parse_qs
 
 import pytest
 from pyoxigraph import QueryResultsFormat, RdfFormat, Store
 
+from shillbench.config.plan import Plan
 from shillbench.core.errors import InputError
+from shillbench.graph.coverage import coverage
+from shillbench.graph.settings import FeatureRules
 from shillbench.graph.sources import endpoint, sparql
+from shillbench.pipeline.wiring import JobSettings
 
 ITEMS = list("abcdef")
 TRIPLES = "".join(
@@ -32,6 +38,25 @@ TRIPLES = "".join(
         "<http://x/%22Why%22%3F> <http://x/p> <http://x/o1> .\n",
     ]
 )
+WIKIDATA = """
+@prefix wd: <http://www.wikidata.org/entity/> .
+@prefix wdt: <http://www.wikidata.org/prop/direct/> .
+@prefix p: <http://www.wikidata.org/prop/> .
+@prefix wikibase: <http://wikiba.se/ontology#> .
+@prefix wdtn: <http://www.wikidata.org/prop/direct-normalized/> .
+@prefix schema: <http://schema.org/> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+@prefix owl: <http://www.w3.org/2002/07/owl#> .
+wd:Q1 owl:sameAs wd:Q2 ; schema:version 7 ; schema:dateModified "2020" ; wikibase:timestamp 5 .
+wd:Q2 wdt:P57 wd:Q9 ; rdfs:label "Heat"@en ; schema:description "film"@en ; schema:version 8 ;
+    <http://www.w3.org/2004/02/skos/core#altLabel> "The Heat"@en ; wikibase:sitelinks 3 ;
+    p:P57 <http://www.wikidata.org/entity/statement/Q2-1> ; wdtn:P214 <http://x/viaf> ;
+    a wikibase:Item, <http://www.wikidata.org/prop/novalue/P40> .
+wd:Q3 wdt:P57 wd:Q9 ; schema:description "film"@en ; <http://x/shelf> "A" .
+wd:Q4 rdfs:label "Nothing more"@en ; schema:version 9 ; wikibase:statements 0 .
+wd:Q9 wdt:P19 wd:Q10 ; rdfs:label "Mann"@en ; wikibase:identifiers 2 .
+<http://x/f> rdfs:label "Not Wikidata's"@en .
+"""
 
 
 class Stub(HTTPServer):
@@ -41,6 +66,7 @@ class Stub(HTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/sparql"
         self.store, self.queries, self.faults, self.cap = Store(), [], [], None
+        self.agents = set()
         self.store.load(TRIPLES, RdfFormat.N_TRIPLES)
 
 
@@ -48,6 +74,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         [query] = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())["query"]
         self.server.queries.append(query)
+        self.server.agents.add(self.headers["User-Agent"])
         fault = self.server.faults.pop(0) if self.server.faults else {}
         answer = json.loads(
             self.server.store.query(query).serialize(format=QueryResultsFormat.JSON)
@@ -223,3 +250,60 @@ def test_entities_are_escaped_and_found_under_the_stores_spelling(stub, read, wr
     mapping = write("odd.tsv", "".join(f"{n}\t{entity}\n" for n, entity in enumerate(entities)))
     graph = read("0123456", mapping=mapping, endpoint=stub.url)
     assert (graph.described().tolist(), len(graph.first)) == (["0", "1"], 2)
+
+
+@pytest.mark.parametrize("source", ["endpoint", "graph"])
+def test_wikidata_gives_its_facts_alone_and_its_redirects_are_followed(stub, read, write, source):
+    stub.store.load(WIKIDATA, RdfFormat.TURTLE)
+    mapping = write("wd.tsv", "1\twd:Q1\n3\twd:Q3\n4\twd:Q4\n5\thttp://x/f\n")
+    where = {source: stub.url if source == "endpoint" else write("wd.ttl", WIKIDATA)}
+    graph = read("1345", mapping=mapping, **where)
+    assert (graph.described().tolist(), graph.notes["redirected"]) == (["1", "3", "5"], ["1"])
+    noisy = FeatureRules(predicates={"noisy": ["schema:version"]})  # As was once needed.
+    uses = {p["predicate"]: p["uses"] for p in coverage(graph, graph.items, noisy)["predicates"]}
+    assert uses == {"wdt:P57": 2, "http://x/shelf": 1, "rdfs:label": 1}
+    assert graph.predicates[graph.second[:, 1]].tolist() == [
+        "http://www.wikidata.org/prop/direct/P19"
+    ]
+    assert not any("statement" in query for query in stub.queries)
+
+
+@pytest.mark.parametrize("source", ["endpoint", "graph"])
+def test_an_entity_that_is_encoded_twice_is_found(stub, read, write, source):
+    triples = "".join(
+        f"<http://x/{name}> <http://x/p> <http://x/{n}> .\n"
+        for n, name in enumerate(["Caf\xe9", "Th%C3%A9", "Why%3F", "85%25_true", "100%25Fat"])
+    )
+    stub.store.load(triples, RdfFormat.N_TRIPLES)
+    names = ["Caf%25C3%25A9", "Th%25C3%25A9", "Why%253F", "85%2525_true", "100%25Fat"]
+    mapping = write("twice.tsv", "".join(f"{n}\thttp://x/{name}\n" for n, name in enumerate(names)))
+    where = {source: stub.url if source == "endpoint" else write("g.nt", triples)}
+    assert read("01234", mapping=mapping, **where).first[:, 0].tolist() == [0, 1, 2, 3, 4]
+
+
+def test_the_contact_goes_to_the_endpoint_and_not_into_the_results(stub, read):
+    settings = {"endpoint": stub.url, "endpoint_contact": "https://example.org/lab; a@example.org"}
+    plan = Plan.of({"datasets": {"demo": settings}})
+    assert "a@example.org" not in str(JobSettings(plan).tables(None))
+    source = JobSettings(plan).graph(SimpleNamespace(dataset="demo"))["source"]
+    read("a", **{key: source[key] for key in settings})
+    [agent] = stub.agents
+    assert re.fullmatch(r"shillbench-bot/\S+ \(\S+/lab; a@example.org\) python-requests/\S+", agent)
+
+
+@pytest.mark.parametrize("status", [403, 429])
+@pytest.mark.parametrize(
+    ("contact", "advice"),
+    [(None, "set the dataset's `endpoint_contact`"), ("a@example.org", "raise `endpoint_pause`")],
+)
+def test_a_refusal_names_the_contact_setting(stub, read, status, contact, advice):
+    stub.faults = [{"status": status}] * 99
+    with pytest.raises(InputError, match=f"status {status}.*{advice}"):
+        read("a", endpoint=stub.url, endpoint_contact=contact)
+
+
+@pytest.mark.parametrize("contact", ["", "a@example.org\nHost: b", "Zo\xeb", "me (a@example.org)"])
+def test_a_contact_that_no_header_can_hold_is_refused(stub, read, contact):
+    with pytest.raises(InputError, match="endpoint_contact: expected an e-mail"):
+        read("a", endpoint=stub.url, endpoint_contact=contact)
+    assert not stub.queries

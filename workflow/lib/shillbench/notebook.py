@@ -30,6 +30,7 @@ from shillbench.evaluation.tuning import tune
 from shillbench.graph.extract import extract
 from shillbench.graph.features import Features
 from shillbench.graph.read import read_graph
+from shillbench.graph.relatedness.base import Measure
 from shillbench.graph.settings import Kind
 from shillbench.models.base import Model
 
@@ -70,13 +71,18 @@ class Bench:
             variants.require_files(planned.own_files(), f"datasets.{name}")
             self._load(planned)
 
-    def features(self, kind: Kind = "all", hop: int = 1) -> Features:
-        """The items' features of one built-in type."""
+    def features(
+        self, kind: Kind = "all", hop: int = 1, measure: Named | Measure = "cosine"
+    ) -> Features:
+        """The items' features of one built-in type, whose `relatedness` is by this measure."""
         if self.graph is None:
             raise InputError("This dataset has no graph. Give it a `mapping` and a `graph`.")
         if hop not in (1, 2):
             raise unknown("hop", hop, (1, 2))
-        return extract(self.graph, self.dataset.train.items, self.settings, kind, hop)
+        if not isinstance(measure, Measure):
+            measure = build(variants.measure(measure, "measure"), Measure)
+        items = self.dataset.train.items
+        return extract(self.graph, items, self.settings, kind, hop).under(measure)
 
     def forge(
         self,
@@ -93,7 +99,9 @@ class Bench:
         features = control = None
         if feature_type != variants.CLASSIC:
             recipe = variants.feature_type(*self._defining("feature_types", feature_type))
-            features, control = self.features(recipe["kind"], hop), recipe["settings"]["control"]
+            measure = build(recipe["settings"]["measure"], Measure)
+            features = self.features(recipe["kind"], hop, measure)
+            control = recipe["settings"]["control"]
         fakes, notes = forge(self.dataset, attack, size, features, control)
         return Forged(self.dataset, attack.intent, fakes, notes)
 

@@ -10,7 +10,7 @@ from shillbench.config.reference import SECTIONS, Key, section
 from shillbench.core.bundle import presets
 from shillbench.core.errors import unknown
 
-SUMMARY = "Show the datasets, attacks, models, defences and presets, with their settings."
+SUMMARY = "Show the datasets, measures, attacks, models, defences and presets, with settings."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -34,6 +34,8 @@ def _blocks() -> Iterator[str]:
     for name in SECTIONS:
         entries, shared = section(name)
         yield f"## `{name}`"
+        if name == "measures":
+            yield "These are no top-level key, but the values of a feature type's `measure`."
         if not any(entry.keys for entry in entries):
             yield "\n".join(f"- `{entry.name}`: {entry.summary}" for entry in entries)
             entries = []

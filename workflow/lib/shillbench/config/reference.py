@@ -13,6 +13,7 @@ from shillbench.core.components import built_in
 from shillbench.core.settings import Settings
 from shillbench.data.catalogue import catalogue
 from shillbench.defences.base import Defence
+from shillbench.graph.relatedness.base import Measure
 from shillbench.graph.settings import FeatureType, Kind
 from shillbench.models.base import Model
 
@@ -96,6 +97,7 @@ _FEATURES = {
     "all": "The three types together.",
 }
 _COMPONENTS: dict[str, tuple[type[Settings], type[Settings]]] = {
+    "measures": (Measure, Settings),
     "attacks": (Attack, Attack),
     "models": (Model, ModelExtras),
     "defences": (Defence, Settings),

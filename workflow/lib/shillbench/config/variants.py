@@ -1,10 +1,11 @@
 """Turn each name in a config into the checked settings that it stands for."""
 
 import re
+from collections.abc import Mapping
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar, get_args
+from typing import Any, TypedDict, TypeVar, cast, get_args
 
 from shillbench.attacks.base import Attack
 from shillbench.config.datasets import DatasetPlan
@@ -25,6 +26,8 @@ from shillbench.core.randomness import key as keyed
 from shillbench.core.settings import Settings
 from shillbench.data.catalogue import catalogue
 from shillbench.defences.base import Defence, Detector, ExposureLimit
+from shillbench.graph.features import SKIPPED_EDGES
+from shillbench.graph.relatedness.base import Measure
 from shillbench.graph.settings import FeatureType, Kind
 from shillbench.models.base import Model
 
@@ -74,7 +77,24 @@ def feature_type(config: Config, name: str) -> FeatureRecipe:
         own = [] if name in config.feature_types else [CLASSIC, *config.feature_types]
         raise unknown(_where(config, "feature_types", name), base, [*get_args(Kind), *own])
     settings = FeatureType.parse(values, f"feature_types.{name}")
-    return {"kind": base, "settings": settings.model_dump(mode="json")}  # type: ignore[typeddict-item]
+    chosen = measure(settings.measure, f"feature_types.{name}.measure")
+    sweep = config.sweep
+    if name in sweep.feature_types and 2 in sweep.hops and build(chosen, Measure).needs_edges:
+        for swept in sweep.datasets:  # Now, and not after hours of queries.
+            own_graph = dataset(config, swept).settings
+            if own_graph.is_linked() and own_graph.second_hop_from > 1:
+                raise InputError(f"feature_types.{name}, on dataset {swept}: {SKIPPED_EDGES}")
+    return {"kind": cast(Kind, base), "settings": settings.model_dump() | {"measure": chosen}}
+
+
+def measure(given: str | Mapping[str, Any], where: str) -> Component:
+    """A measure of relatedness, built in or plugged in, from its name or its definition."""
+    values = dict(given) if isinstance(given, Mapping) else {"use": given}
+    if not isinstance(use := values.pop("use", None), str):
+        raise InputError(f"{where}: name the measure, as in `{{use: katz, alpha: 0.5}}`.")
+    if not (found := locate(use, Measure, where)):
+        raise unknown(where, use, built_in(Measure))
+    return _component(*found, values, where)
 
 
 def attack(config: Config, name: str) -> Component:

@@ -4,6 +4,7 @@ A first hop is a (predicate, object) pair of an item. A chain is a first hop fol
 (predicate, object) pair of its object. Hop 1 has the first hops as features, and hop 2 has both.
 """
 
+from dataclasses import replace
 from fractions import Fraction
 from math import ceil
 from typing import get_args
@@ -12,6 +13,7 @@ import numpy as np
 
 from shillbench.core.arrays import Counts, Flags, Ids, Index, Rows, starts
 from shillbench.core.errors import InputError, unknown
+from shillbench.graph.edges import Edges
 from shillbench.graph.features import Features
 from shillbench.graph.neighbourhood import Neighbourhood
 from shillbench.graph.predicates import listing, types_of
@@ -23,7 +25,7 @@ class Extraction:
     """The items' first hops and the frequency filter on them, which all feature sets share."""
 
     def __init__(self, graph: Neighbourhood, items: Ids, rules: FeatureRules) -> None:
-        self.graph, self.size, self.rules = graph, len(items), rules
+        self.graph, self.items, self.size, self.rules = graph, items, len(items), rules
         self.types = types_of(graph.predicates, rules.predicates)
         item, predicate, value = graph.first_of(items).T
         width = max(len(graph.predicates), 1)
@@ -49,6 +51,10 @@ class Extraction:
         start = starts(np.bincount(item, minlength=self.size))
         rows = Rows(start, column, weight[feature].astype(np.float64))
         return Features(rows, int(weight.sum() + (found & ~kept).sum()), int(weight.sum()))
+
+    def edges(self, kind: Kind, hop: int) -> Edges | None:
+        """The edges of a type. No filter applies: the rarest links say most about two items."""
+        return self.graph.edges_of(self.items, self._of_kind(kind), hop)
 
     def uses(self) -> Counts:
         """How many first hops each predicate has."""
@@ -112,4 +118,4 @@ def extract(
     extraction = Extraction(graph, items, rules)
     if not (features := extraction.features(kind, hop)).kept:
         raise InputError(extraction.explain_empty(kind))
-    return features
+    return replace(features, hop=hop, graph=extraction.edges(kind, hop))

@@ -2,19 +2,17 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from shillbench.core.arrays import Flags, Ids, Index
-
-Fact = tuple[str, str]
-"""A predicate and an object."""
+from shillbench.graph.edges import Edges, as_table
+from shillbench.graph.terms import Fact
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +26,8 @@ class Neighbourhood:
     """One row for each triple about an item: item, predicate, object."""
     second: Index
     """Rows of object, predicate, and how many values the object has for that predicate."""
+    edges: Edges
+    """The same triples one by one, between nodes that are numbered in another way."""
     second_hop_from: int = 1
     """Objects that fewer items share were not followed."""
     notes: dict[str, Any] = field(default_factory=dict)
@@ -38,9 +38,13 @@ class Neighbourhood:
         cls,
         of_item: Mapping[str, Collection[Fact]],
         of_object: Mapping[str, Collection[Fact]],
+        entities: Mapping[str, Collection[str]] | None = None,
         **rest: Any,
     ) -> Self:
-        """The neighbourhood with these distinct facts about items and about their objects."""
+        """The neighbourhood with these distinct facts about items and about their objects.
+
+        `entities` has the names by which an item may itself be an object.
+        """
         items = sorted(of_item)
         uses: dict[str, list[tuple[int, str]]] = defaultdict(list)
         for position, item in enumerate(items):
@@ -56,7 +60,12 @@ class Neighbourhood:
         first = ((i, code[p], o) for o, (used, _) in enumerate(objects) for i, p in used)
         second = ((o, code[p], n) for o, (_, outgoing) in enumerate(objects) for p, n in outgoing)
         predicates = np.array(list(code), np.str_)
-        return cls(np.array(items, np.str_), predicates, _table(first), _table(second), **rest)
+        tables = (
+            as_table(first),
+            as_table(second),
+            Edges.of(of_item, of_object, entities or {}, code),
+        )
+        return cls(np.array(items, np.str_), predicates, *tables, **rest)
 
     def described(self) -> Ids:
         """The ids of the items that have any triple, sorted."""
@@ -77,17 +86,27 @@ class Neighbourhood:
         rows = np.column_stack([moved[self.first[:, 0]], self.first[:, 1:]])
         return rows[rows[:, 0] >= 0]
 
+    def edges_of(self, items: Ids, of_type: Flags, hop: int) -> Edges | None:
+        """The edges with these predicates within `hop` of the items. None if any were skipped."""
+        if hop == 2 and self.second_hop_from > 1:
+            return None
+        place = np.minimum(np.searchsorted(self.items, items), len(self.items) - 1)
+        known = np.where(self.items[place] == items, place, -1).astype(np.int32)
+        return self.edges.around(known, of_type, hop)
+
     def save(self, path: Path) -> None:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         values["notes"] = json.dumps(self.notes)
-        np.savez(path, **values)
+        edges = values.pop("edges")
+        np.savez(path, **values, node_of_item=edges.node_of_item, triples=edges.triples)
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
         with np.load(path) as file:
             stored = dict(file)
         notes, min_items = json.loads(str(stored.pop("notes"))), int(stored.pop("second_hop_from"))
-        return cls(**stored, second_hop_from=min_items, notes=notes)
+        edges = Edges(stored.pop("node_of_item"), stored.pop("triples"))
+        return cls(**stored, edges=edges, second_hop_from=min_items, notes=notes)
 
 
 def skipped_lines(notes: dict[str, Any]) -> list[str]:
@@ -95,10 +114,6 @@ def skipped_lines(notes: dict[str, Any]) -> list[str]:
     if not (count := notes["unreadable_lines"]):
         return []
     return [f"Lines of the graph that cannot be read: {count:,}.", *notes["unreadable_examples"]]
-
-
-def _table(rows: Iterable[tuple[int, int, int]]) -> Index:
-    return np.fromiter(chain.from_iterable(rows), np.int32).reshape(-1, 3)
 
 
 def _per_predicate(facts: Collection[Fact]) -> list[tuple[str, int]]:

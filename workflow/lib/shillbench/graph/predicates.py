@@ -7,6 +7,7 @@ import numpy as np
 from shillbench.core.arrays import Ids
 from shillbench.core.errors import InputError
 from shillbench.graph.settings import Predicates
+from shillbench.graph.sources.wikidata import is_no_fact
 from shillbench.graph.terms import PREFIXES, canonical, expanded, shortened
 
 MAX_LISTED = 30
@@ -26,6 +27,8 @@ def types_of(predicates: Ids, lists: Predicates) -> Ids:
     for kind, names in lists:
         # The defaults cover many graphs, so most of them match nothing, also in a user's copy.
         allowed = {*present, *map(_config_key, getattr(Predicates(), kind))}
+        if kind == "noisy":  # What Wikidata says beside its facts is already gone.
+            allowed |= set(filter(is_no_fact, map(_config_key, names)))
         if absent := [name for name in names if _config_key(name) not in allowed]:
             raise InputError(f"predicates.{kind}: {_why_no_match(absent[0], predicates)}")
     return np.array([types.get(key, "factual") for key in present], np.str_)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shillbench.core.arrays import Ids
 from shillbench.core.errors import InputError
-from shillbench.graph.neighbourhood import Fact, Neighbourhood
+from shillbench.graph.neighbourhood import Neighbourhood
 from shillbench.graph.settings import GraphSource, is_table
 from shillbench.graph.sources import tables
 from shillbench.graph.sources.attributes import read_attributes
@@ -14,7 +14,7 @@ from shillbench.graph.sources.crawl import Crawl
 from shillbench.graph.sources.dumps import MAX_EXAMPLES, Dump
 from shillbench.graph.sources.item_rows import RatedIds
 from shillbench.graph.sources.triples import TripleTable, items_as_entities
-from shillbench.graph.terms import Source
+from shillbench.graph.terms import Fact, Source
 
 
 def read_graph(source: GraphSource, items: Ids, downloads: str = "downloads") -> Neighbourhood:
@@ -51,7 +51,9 @@ def read_graph(source: GraphSource, items: Ids, downloads: str = "downloads") ->
         "unreadable_examples": [line for dump in dumps for line in dump.examples][:MAX_EXAMPLES],
     }
     min_items = source.second_hop_from if source.is_linked() else 1
-    return Neighbourhood.of(of_item, crawl.facts, second_hop_from=min_items, notes=notes)
+    return Neighbourhood.of(
+        of_item, crawl.facts, crawl.entities, second_hop_from=min_items, notes=notes
+    )
 
 
 def _endpoint(source: GraphSource, downloads: str) -> list[Source]:
@@ -61,7 +63,9 @@ def _endpoint(source: GraphSource, downloads: str) -> list[Source]:
     from shillbench.graph.sources.endpoint import Endpoint
     from shillbench.graph.sources.snapshot import Snapshot
 
-    endpoint = Endpoint(source.endpoint, source.endpoint_batch, source.endpoint_pause)
+    endpoint = Endpoint(
+        source.endpoint, source.endpoint_batch, source.endpoint_pause, source.endpoint_contact
+    )
     return [Snapshot(endpoint, downloads, source.snapshot).about]
 
 

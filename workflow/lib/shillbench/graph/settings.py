@@ -1,5 +1,6 @@
 """What a config says about a dataset's graph and about feature types."""
 
+import re
 from itertools import cycle
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -22,6 +23,12 @@ def _address(url: str) -> str:
     if parts.username is not None:
         raise ValueError("put the login in ~/.netrc, and leave it out of the address")
     return url
+
+
+def _contact(text: str) -> str:
+    if not re.fullmatch(r"[ -'*-~]{3,200}", text):
+        raise ValueError("expected an e-mail or web address, in ASCII and without parentheses")
+    return text
 
 
 def _one_list_for_all(names: Any) -> Any:
@@ -61,6 +68,12 @@ class GraphSource(Dialect):
     )
     endpoint_batch: int = Field(50, ge=1, le=1000, description="The most entities in one query.")
     endpoint_pause: float = Field(0.5, ge=0, le=600, description="Seconds between queries.")
+    endpoint_contact: Annotated[str, AfterValidator(_contact)] | None = Field(
+        None,
+        exclude=True,
+        description="Your e-mail or web address, for the endpoint's operator. Wikidata requires "
+        "it. It goes into the User-Agent, and not into the results.",
+    )
     second_hop_from: int = Field(
         1,
         ge=1,
@@ -154,6 +167,11 @@ class FeatureRules(Settings):
 class FeatureType(Settings):
     """The settings of a feature type."""
 
+    measure: str | dict[str, Any] = Field(
+        "cosine",
+        description="How relatedness is measured: one of the `measures`, a plug-in's "
+        "file.py:Class, or either with settings, as in `{use: katz, alpha: 0.5}`.",
+    )
     control: Literal["popularity"] | None = Field(
         None, description="Draw a random pool that is as popular as this type's own."
     )

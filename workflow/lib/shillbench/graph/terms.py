@@ -1,11 +1,15 @@
 """RDF terms as text: an IRI or a name is bare, a `"literal"` quoted, a `_:blank` prefixed."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from urllib.parse import unquote
 
 from rdflib.namespace import DC, DCTERMS, FOAF, OWL, PROV, RDF, RDFS, SKOS
 
+Fact = tuple[str, str]
+"""A predicate and an object."""
 Triple = tuple[str, str, str]
 Source = Callable[[set[str]], Iterable[Triple]]
 """Returns all the triples about the given subjects, however their IRIs are encoded."""
@@ -30,6 +34,7 @@ PREFIXES = {
     "wd": "http://www.wikidata.org/entity/",
     "wdt": "http://www.wikidata.org/prop/direct/",
 }
+_ENCODED_AGAIN = re.compile(r"%(?:25)+(?=[0-9A-Fa-f]{2})")
 
 
 def expanded(name: str) -> str:
@@ -57,11 +62,11 @@ def canonical(term: str) -> str:
 
 
 def decoded(iri: str) -> str:
-    """An IRI without percent-encoding, unless that does not encode UTF-8."""
-    try:
-        return unquote(iri, errors="strict")
-    except UnicodeDecodeError:
-        return iri
+    """An IRI without percent-encoding, also if that was applied twice, unless it is not UTF-8."""
+    for text in (_ENCODED_AGAIN.sub("%", iri), iri):
+        with suppress(UnicodeDecodeError):
+            return unquote(text, errors="strict")
+    return iri
 
 
 def is_literal(term: str) -> bool:

@@ -44,8 +44,9 @@ class JobSettings:
 
     def graph(self, w: Any) -> Values:
         dataset = self.plan.datasets[w.dataset]
+        contact = {"endpoint_contact": dataset.settings.endpoint_contact}  # No dump has it.
         return {
-            "source": dataset.settings.part(GraphSource),
+            "source": dataset.settings.part(GraphSource) | contact,
             "files": dataset.own_files(GraphSource),
             "store": {"downloads": self.plan.config.downloads} if dataset.settings.endpoint else {},
         }
@@ -81,7 +82,8 @@ class JobSettings:
     def tables(self, w: Any) -> Values:
         plan, config = self.plan, self.plan.resolved()
         files = [file for dataset in plan.datasets.values() for file in dataset.own_files()]
-        files += named_files([config[key] for key in ("attacks", "models", "defences")])
+        sections = ("feature_types", "attacks", "models", "defences")
+        files += named_files([config[key] for key in sections])
         built_in = [file for dataset in plan.datasets.values() for file in dataset.built_in_files()]
         origin = {"config": config, "files": files, "built_in": built_in, "versions": versions()}
         return {"outline": vars(outline(plan)), "provenance": origin | {"cache": self.layout.cache}}

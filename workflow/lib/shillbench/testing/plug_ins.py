@@ -14,9 +14,11 @@ from shillbench.core.components import Component, build, is_plug_in
 from shillbench.core.errors import InputError
 from shillbench.core.withheld import redacted, runs_user_code
 from shillbench.defences.base import Defence, Detector, ExposureLimit
+from shillbench.graph.relatedness.base import Measure
 from shillbench.models.base import Fit, Model
 from shillbench.testing.attacks import check_attack, sample_dataset, sample_features
 from shillbench.testing.faults import faults_in
+from shillbench.testing.measures import check_measure
 from shillbench.testing.models import check_model
 
 Findings = Iterator[tuple[str, list[str]]]
@@ -27,10 +29,18 @@ ImportFaults = dict[str, list[str]]
 
 def check_plug_ins(plan: Plan, import_faults: ImportFaults | None = None) -> list[str]:
     """A line for each plug-in that the config defines. Raises `InputError` with all the faults."""
-    findings = [*_attacks(plan, import_faults or {}), *_models(plan), *_defences(plan)]
+    findings = [*_measures(plan), *_attacks(plan, import_faults or {})]
+    findings += [*_models(plan), *_defences(plan)]
     if faults := [f"{where}: {fault}" for where, found in findings for fault in found]:
         raise InputError(redacted("\n".join(faults), plan.resolved()))
     return [f"{where} keeps the contract." for where, _ in findings]
+
+
+def _measures(plan: Plan) -> Findings:
+    for name, own in plan.config.feature_types.items():
+        component = variants.feature_type(plan.config, name)["settings"]["measure"]
+        if "measure" in own and is_plug_in(component):  # Not again for each type that inherits it.
+            yield f"feature_types.{name}.measure", check_measure(build(component, Measure))
 
 
 def _attacks(plan: Plan, import_faults: ImportFaults) -> Findings:

@@ -8,11 +8,10 @@ from dataclasses import replace
 from shillbench.core.errors import InputError
 from shillbench.data.io.delimited import NUMBER, RECBOLE_TYPE, TextTable, find_table
 from shillbench.data.io.lines import cell
-from shillbench.graph.neighbourhood import Fact
 from shillbench.graph.settings import GraphSource
 from shillbench.graph.sources.item_rows import ITEM, RatedIds, item_column, named_column, rated_rows
 from shillbench.graph.sources.tables import MISSING
-from shillbench.graph.terms import canonical, expanded
+from shillbench.graph.terms import Fact, canonical, expanded
 
 _PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 _SERIAL_NUMBER = re.compile(r"\S*\d\S*\d\S*\d\S*")

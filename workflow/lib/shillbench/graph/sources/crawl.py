@@ -4,8 +4,8 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from shillbench.graph.neighbourhood import Fact
-from shillbench.graph.terms import Source, canonical, expanded, is_literal
+from shillbench.graph.sources.wikidata import is_bookkeeping
+from shillbench.graph.terms import Fact, Source, canonical, expanded, is_literal
 
 REDIRECTS = expanded("dbo:wikiPageRedirects")
 SAME_AS = expanded("owl:sameAs")
@@ -17,6 +17,8 @@ class Crawl:
     def __init__(self, sources: list[Source]) -> None:
         self.sources = sources
         self.facts: dict[str, set[Fact]] = defaultdict(set)
+        self.entities: dict[str, set[str]] = {}
+        """Each item's entities, after redirects."""
         self.redirected: set[str] = set()
         """The items whose entity was redirected."""
         self._asked: set[str] = set()
@@ -38,6 +40,7 @@ class Crawl:
             needed = {value for value, count in shared.items() if count >= min_items}
             needed = needed.union(*reached.values()) - self._asked
             if not (needed := {term for term in needed if not is_literal(term)}):
+                self.entities = reached
                 return of_item
             self._ask(needed)
 
@@ -46,6 +49,8 @@ class Crawl:
         spelled = {name for term in subjects for name in self._spellings.get(term, [term])}
         for source in self.sources:
             for subject, predicate, value in source(spelled):
+                if is_bookkeeping(subject, predicate, value):
+                    continue
                 fact = sys.intern(canonical(predicate)), self._canonical(value)
                 self.facts[canonical(subject)].add(fact)
 
@@ -69,6 +74,6 @@ class Crawl:
 
     def _redirects(self, entity: str) -> list[str]:
         facts = self.facts.get(entity, set())
-        # Wikidata leaves nothing but one owl:sameAs behind when it merges two entities.
+        # Bookkeeping aside, Wikidata leaves only an owl:sameAs behind when it merges two entities.
         redirecting = (REDIRECTS, SAME_AS) if len(facts) == 1 else (REDIRECTS,)
         return [value for predicate, value in facts if predicate in redirecting and value != entity]

@@ -8,15 +8,12 @@ import requests
 from rdflib import Graph
 from requests.adapters import HTTPAdapter, Retry
 
+from shillbench.core.bundle import VERSION
 from shillbench.core.errors import InputError
 from shillbench.core.withheld import redacted, shown_address
 from shillbench.graph.sources import sparql
 from shillbench.graph.sources.sparql import Incomplete
 
-HEADERS = {
-    "Accept": "application/sparql-results+json",
-    "User-Agent": "shillbench (offline research on recommender systems) python-requests",
-}
 RETRY = Retry(
     total=6,
     connect=3,
@@ -42,11 +39,14 @@ class Endpoint:
     url: str
     batch: int
     pause: float
+    contact: str | None = None
 
     def answers(self, subjects: list[str]) -> Iterator[tuple[list[str], Graph]]:
         """Batches of the subjects, each with all its triples."""
         size, done = self.batch, 0
         with requests.Session() as session:
+            session.headers["Accept"] = "application/sparql-results+json"
+            session.headers["User-Agent"] = _user_agent(self.contact)
             for scheme in ("http://", "https://"):
                 session.mount(scheme, HTTPAdapter(max_retries=RETRY))
             while asked := subjects[done : done + size]:
@@ -77,7 +77,7 @@ class Endpoint:
         time.sleep(self.pause)
         try:
             response = session.post(
-                self.url, {"query": query}, headers=HEADERS, timeout=TIMEOUT, allow_redirects=False
+                self.url, {"query": query}, timeout=TIMEOUT, allow_redirects=False
             )
         except requests.exceptions.ChunkedEncodingError:
             raise Incomplete("the answer broke off") from None
@@ -99,6 +99,14 @@ class Endpoint:
             raise self._error(f"has moved. Set `endpoint` to {moved}.")
         if response.status_code in TOO_MUCH:
             raise Incomplete(status)
+        if response.status_code in (403, 429):
+            advice = (
+                "It was sent `endpoint_contact`, so check that, and raise `endpoint_pause`"
+                if self.contact
+                else "Wikimedia and others refuse clients that name no one to contact: set the "
+                "dataset's `endpoint_contact` to your e-mail or web address"
+            )
+            raise self._failure(f"answered with {status}. {advice}")
         if response.status_code != 200:
             raise self._failure(f"answered with {status}")
         if response.headers.get("X-SQL-State") == "S1TAT":
@@ -118,3 +126,9 @@ class Endpoint:
         """What a server or the HTTP library says may repeat a token in the address."""
         text = redacted(text, {"endpoint": self.url})
         return InputError(f"endpoint: {shown_address(self.url)} {text}")
+
+
+def _user_agent(contact: str | None) -> str:
+    """In the form that the Wikimedia Foundation's User-Agent policy asks for."""
+    about = contact or "offline research on recommender systems"
+    return f"shillbench-bot/{VERSION} ({about}) {requests.utils.default_user_agent()}"

@@ -13,7 +13,6 @@ from shillbench.data.io.delimited import (
     normalized_name,
 )
 from shillbench.data.io.lines import cell, read_lines
-from shillbench.graph.neighbourhood import Fact
 from shillbench.graph.settings import GraphSource
 from shillbench.graph.sources.item_rows import (
     ITEM,
@@ -21,7 +20,7 @@ from shillbench.graph.sources.item_rows import (
     item_column,
     rated_rows,
 )
-from shillbench.graph.terms import canonical, expanded
+from shillbench.graph.terms import Fact, canonical, expanded
 
 ENTITY = ["entityid", "entity", "uri", "iri", "dbpediauri", "dbpedia", "wikidata"]
 MISSING = {*MISSING_VALUES, "(no genres listed)"}

@@ -1,0 +1,1 @@
+"""What the measures along paths have in common."""
