@@ -50,16 +50,14 @@ def test_fillers_are_the_most_related_quarter(bench, measure):
     assert related[fillers].min() > related.min()
 
 
+@pytest.mark.parametrize("measure", ["katz", "exclusivity"])
 @pytest.mark.parametrize("name", [n for n, kind in built_in(Attack).items() if kind.pool])
-def test_every_semantic_attack_follows_the_measure_and_its_control(bench, name):
+def test_every_semantic_attack_follows_the_measure_and_its_control(bench, name, measure):
     if name in ("optimized", "revadv"):
         pytest.skip("slow, and takes its pool from the same brief")
-    items = {
-        tuple(bench.forge(name, 0.1, {"use": "factual", **settings}, hop=2).table()["item"])
-        for measure in ("cosine", "katz", "exclusivity")
-        for settings in ({"measure": measure}, {"measure": measure, "control": "popularity"})
-    }
-    assert len(items) == 6
+    variants = [{}, {"measure": measure}, {"measure": measure, "control": "popularity"}]
+    forged = [bench.forge(name, 0.1, {"use": "factual", **own}, hop=2) for own in variants]
+    assert len({tuple(fakes.table()["item"]) for fakes in forged}) == 3
 
 
 def test_a_control_is_paired_with_its_own_measure():

@@ -1,5 +1,6 @@
 import gzip
 
+import pandas as pd
 import pytest
 
 from shillbench.core.errors import InputError
@@ -55,3 +56,13 @@ def test_a_table_with_the_relation_last_is_not_misread(read, write):
 def test_other_tables_are_refused(read, write, text, message):
     with pytest.raises(InputError, match=message):
         read("12", graph=write("kg.txt", text), mapping=[])
+
+
+def test_spreadsheets_hold_triples_and_attributes(read, write, content, tmp_path):
+    path = str(tmp_path / "sheet.xlsx")
+    pd.DataFrame(TRIPLES).to_excel(path, header=False, index=False, startcol=1)
+    text = write("kg.txt", rows("{h} {r} {t}"))
+    for key, rest in {"graph": {}, "attributes": {"attribute_columns": ["id", "a", "b"]}}.items():
+        sheet, plain = (read("012", mapping=[], **{key: file}, **rest) for file in (path, text))
+        assert content(sheet) == content(plain)
+        assert len(sheet.first) >= 4
