@@ -1,8 +1,10 @@
 # snakemake --profile profiles/slurm, or shillbench run --profile slurm. See docs/clusters.md.
-# Memory and run time are not here: the workflow works them out for each job from its data.
+# Memory, run time, CPUs and GPUs are not here: the workflow works them out for each job, from its
+# data and its model.
 executor: slurm
 jobs: 100
-# Every job uses one thread. With this, a batch asks for one CPU and the sum of its jobs' times.
+# With this, a batch asks for one CPU and the sum of its jobs' times. A job whose model declares more
+# threads goes alone, and asks for them as `cpus_per_task`.
 cores: 1
 local-cores: 1
 # Each retry doubles the job's memory and time, up to 24 hours a submission.

@@ -1,9 +1,15 @@
+from operator import sub
 from types import SimpleNamespace
 
 import pytest
 
 from shillbench.config.plan import Plan
+from shillbench.data.prepare import prepare
+from shillbench.data.settings import Targets
+from shillbench.models.base import Needs
+from shillbench.models.baseline import Baseline
 from shillbench.pipeline.resources import JobResources
+from tests.samples import random_ratings
 
 DAY = 24 * 60
 
@@ -38,3 +44,52 @@ def test_short_cells_are_batched_and_long_ones_go_alone_with_the_time_they_need(
     cells, minutes = submission("chiron", 5 * 10**6, sample_users=2000)
     measured = 381 / 16 * 60 / 60  # docs/speed.md has 381 s for 16 fits, and 50 targets take 60.
     assert cells == 1 and 2 * measured < minutes < 6 * measured
+
+
+class Hungry(Baseline):
+    cpus: int = 1
+    cards: int = 0
+
+    def needs(self, users, items):
+        return Needs(self.cpus, users + items**2, self.cards)
+
+
+JOB = SimpleNamespace(dataset="small", model="mine")
+
+
+def resources_of(model):
+    small = {"use": "demo", "generate": {"users": 100, "items": 30, "ratings": 1000}}
+    sweep = {"datasets": ["small"], "models": ["mine"]}
+    plan = Plan.of({"datasets": {"small": small}, "models": {"mine": model}, "sweep": sweep})
+    return JobResources(plan, lambda group: 10)
+
+
+@pytest.mark.parametrize("script", ["tune", "clean", "cell"])
+def test_a_models_memory_follows_the_size_of_the_dataset_once_that_is_made(script, tmp_path):
+    inputs = Inputs()
+    inputs.dataset = tmp_path / "dataset.npz"
+
+    def extra():
+        both = (resources_of({"use": use}) for use in (f"{__name__}:Hungry", "baseline"))
+        return sub(*(needs.memory(script)(JOB, inputs, 1) for needs in both))
+
+    assert extra() == 100 + 30**2
+    inputs.dataset.write_text("Damaged.")
+    assert extra() == 100 + 30**2
+    prepare(random_ratings(0, users=60, items=35), targets=Targets(count=1)).save(inputs.dataset)
+    assert extra() == 60 + 35**2
+
+
+@pytest.mark.parametrize(
+    ("settings", "asked"),
+    [
+        ({}, (1, None, None, "cells")),
+        ({"cpus": 4}, (4, 4, None, None)),
+        ({"cards": 1}, (1, None, 1, None)),
+    ],
+)
+def test_a_cell_asks_for_its_models_threads_and_gpus_and_then_goes_alone(settings, asked):
+    needs = resources_of({"use": f"{__name__}:Hungry", "defence": "rdma", **settings})
+    askers = needs.threads, needs.cpus(lambda: True), needs.gpus, needs.batch("cell")
+    assert tuple(ask(JOB) for ask in askers) == asked
+    assert needs.cpus(lambda: False)(JOB) is None

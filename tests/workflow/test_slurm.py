@@ -81,3 +81,32 @@ def test_memory_and_time_grow_with_the_data_unless_they_are_set(project):
     assert asked["read-shop"]["mem_mb"] > 4 * asked["read-plain"]["mem_mb"]
     assert asked["read-shop"]["runtime"] > asked["read-plain"]["runtime"]
     assert asked["tables"]["mem_mb"] == 1234
+
+
+def declaring(project, needs):
+    """The plug-in's cell, made to declare its needs and to print the threads that it got."""
+    narrow(project).edit("item_means.py", "import Fit, Model", "import Fit, Model, Needs")
+    project.edit(
+        "item_means.py",
+        "    def fit(self, ratings, seed):\n",
+        f"    def needs(self, users, items):\n        return Needs({needs})\n\n"
+        "    def fit(self, ratings, seed):\n"
+        "        print('threads:', os.environ['OMP_NUM_THREADS'])\n",
+    )
+    return "results/plain/none/hop0/random/size0.1/mine.parquet"
+
+
+def test_a_job_gets_the_threads_of_its_model_up_to_the_cores(project):
+    said = project.run(declaring(project, "3, 1000 * items, 1"), cores=2).said
+    assert set(re.findall(r"threads: (\d+)", said)) == {"2"}
+    said = project.run("--dry-run", "--forcerun", "cell").said
+    assert "gpu=1" in said and re.search(r"mem_mb=40\d{3}\b", said)
+
+
+@pytest.mark.slow
+@needs_slurm
+def test_a_cluster_gives_a_job_the_threads_of_its_model(project):
+    done, submitted = on_slurm(project, f"-- {declaring(project, 'threads=2')}")
+    assert done.returncode == 0, done.stdout
+    assert [cpus for _, cpus, *_ in submitted] == ["2", "2"]
+    assert set(re.findall(r"threads: (\d+)", done.stdout)) == {"2"}

@@ -10,9 +10,12 @@ rule tune:
         layout.log("tune", "dataset", "model"),
     conda:
         ENVIRONMENT
+    threads: needs.threads
     resources:
         mem_mb=needs.memory("tune"),
         runtime=needs.minutes("tune"),
+        cpus_per_task=needs.cpus(launch.is_on_cluster),
+        gpu=needs.gpus,
     params:
         spec=reruns.spec(settings.tune),
     script:
@@ -36,9 +39,12 @@ rule clean:
         layout.log("clean", "dataset", "model"),
     conda:
         ENVIRONMENT
+    threads: needs.threads
     resources:
         mem_mb=needs.memory("clean"),
         runtime=needs.minutes("clean"),
+        cpus_per_task=needs.cpus(launch.is_on_cluster),
+        gpu=needs.gpus,
     params:
         spec=reruns.spec(settings.clean),
     script:
@@ -67,9 +73,12 @@ rule cell:
         needs.batch("cell")
     conda:
         ENVIRONMENT
+    threads: needs.threads
     resources:
         mem_mb=needs.memory("cell"),
         runtime=needs.minutes("cell"),
+        cpus_per_task=needs.cpus(launch.is_on_cluster),
+        gpu=needs.gpus,
     params:
         spec=reruns.spec(settings.cell),
     script:

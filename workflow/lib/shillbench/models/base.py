@@ -104,6 +104,16 @@ def evaluated(fit: Fit, eval_set: EvaluationSet, targets: Index) -> Result:
     return fit.answer(eval_set, targets)._replace(fit=fit)
 
 
+class Needs(NamedTuple):
+    """What a job that fits a model asks Snakemake, and so a cluster, for."""
+
+    threads: int = 1
+    """It gets no more than `--cores`, and finds how many it got in OMP_NUM_THREADS."""
+    memory_mb: float = 0
+    """On top of what every job gets for its ratings."""
+    gpus: int = 0
+
+
 class Model(Settings):
     """A recommender's settings, and how to fit it."""
 
@@ -122,6 +132,10 @@ class Model(Settings):
     def fit(self, ratings: Ratings, seed: int) -> Fit:
         """Learn from the ratings. The same ratings and seed must give the same scores."""
 
+    def needs(self, users: int, items: int) -> Needs:
+        """What a fit on data of this size needs. Only the memory may depend on the size."""
+        return Needs()
+
     def refit(
         self, clean: Ratings, injections: Iterable[Injection], eval_set: EvaluationSet, seed: int
     ) -> Iterator[Result]:
@@ -131,3 +145,17 @@ class Model(Settings):
         """
         for fakes, targets in injections:
             yield evaluated(self.fit(clean.joined(fakes), seed), eval_set, targets)
+
+
+class Iterative(Model):
+    """A model that trains for `epochs`. Where those are tuned, it is by early stopping."""
+
+    epochs: int
+
+    @abstractmethod
+    def checkpoints(self, ratings: Ratings, seed: int, epochs: list[int]) -> Iterator[Fit]:
+        """Train once, and yield the fit after each of these ascending numbers of epochs."""
+
+    def fit(self, ratings: Ratings, seed: int) -> Fit:
+        (fit,) = self.checkpoints(ratings, seed, [self.epochs])
+        return fit

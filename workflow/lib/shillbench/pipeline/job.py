@@ -74,6 +74,8 @@ def running(script: dict[str, Any]) -> Iterator[Job]:
     # Snakemake adds the scripts' folder, where our dataset.py would be taken for a plug-in's own.
     name = Path(spec["script"]).name
     sys.path[:] = [folder for folder in sys.path if not _holds_scripts(folder, name)]
+    if (cpus := call.resources.get("cpus_per_task") or 0) > call.threads:
+        _use_threads(cpus)
     # Imported modules live to the end. Searching them for garbage is a large part of a short job.
     gc.freeze()
     try:
@@ -126,6 +128,15 @@ def _receipted(call: Any, spec: receipts.JobSpec, secrets: dict[str, str]) -> It
         receipts.record(spec, checksums, used)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _use_threads(count: int) -> None:
+    """Do for the processors that Slurm allotted what Snakemake does for a job's `threads`."""
+    from threadpoolctl import threadpool_limits
+
+    names = ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")
+    os.environ.update({f"{name}_NUM_THREADS": str(count) for name in names})
+    threadpool_limits(count)  # For the libraries that are loaded already.
 
 
 def _watch(job: Job, checksum: receipts.Checksum) -> "Watch | None":

@@ -75,6 +75,10 @@ class Launch:
         settings = self._workflow.group_settings
         return int(settings.group_components.get(group, 1)) if settings else 1
 
+    def is_on_cluster(self) -> bool:
+        """Whether jobs are submitted to a cluster, or this process runs one that was."""
+        return bool(self._workflow.remote_exec or self._workflow.non_local_exec)
+
     def lift_rate_limit(self) -> None:
         """Under a limit, each finished job adds a timer that wakes the scheduler once a second.
 

@@ -1,4 +1,4 @@
-"""The memory and the time that each job asks a scheduler for, and which jobs go in batches."""
+"""What each job asks a scheduler for, and which jobs go in batches."""
 
 import os
 from collections.abc import Callable
@@ -6,11 +6,16 @@ from functools import cache
 from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
 
 from shillbench.config.plan import Plan
+from shillbench.core.components import build
 from shillbench.data.settings import RatingsSource
 from shillbench.data.targets import refitted_targets
 from shillbench.graph.settings import GraphSource
+from shillbench.models.base import Model, Needs
 
 BASE_MB = 800
 """Python, the libraries and numba's compiler."""
@@ -53,10 +58,12 @@ FITS = {
     **dict.fromkeys(["Baseline", "MostPopular", "Mf", "RobustMf", "Pmf"], 1.5),
     **dict.fromkeys(["Nmf", "Als", "UserKnn", "ItemKnn"], 2.5),
     **{"Bpmf": 4, "Chiron": 5, "SlopeOne": 10},
+    **{"Lightgcn": 60, "MultVae": 100, "Neumf": 50},
 }
 _QUADRATIC = ("UserKnn", "ItemKnn", "SlopeOne")
 """For these, ranking for every user grows as users times ratings."""
 _GROUPS = {"features": "feature_sets", "forge": "forges", "detect": "detections", "cell": "cells"}
+_FITTING = ("tune", "clean", "cell")
 _READERS: dict[str, Any] = {"read": RatingsSource, "graph": GraphSource}
 
 Resource = Callable[[Any, Any, int], int]
@@ -68,12 +75,29 @@ class JobResources:
     def __init__(self, plan: Plan, batch_size: Callable[[str], int]) -> None:
         self._plan, self._asked_size = plan, batch_size
         self._expected_millions = cache(self._millions_in_source)
+        self._model = cache(lambda name: build(plan.models[name]["model"], Model))
+
+    def threads(self, wildcards: Any) -> int:
+        """Of a job that fits a model. Snakemake gives it no more than `--cores`."""
+        return self._needs(wildcards).threads
+
+    def gpus(self, wildcards: Any) -> int | None:
+        """Of a job that fits a model."""
+        return self._needs(wildcards).gpus or None
+
+    def cpus(self, is_on_cluster: Callable[[], bool]) -> Callable[[Any], int | None]:
+        """The threads again, for Slurm, whose profile keeps `--cores` at 1."""
+        return lambda wildcards: (
+            threads if (threads := self.threads(wildcards)) > 1 and is_on_cluster() else None
+        )
 
     def memory(self, script: str) -> Resource:
         """Each retry doubles it."""
 
         def mem_mb(wildcards: Any, input: Any, attempt: int) -> int:
             mb = RATES.get(script, Rate()).mb * self._millions(script, wildcards, input)
+            if script in _FITTING:
+                mb += self._needs(wildcards, *self._shape(wildcards, input.dataset)).memory_mb
             return ceil(BASE_MB + (min(mb, GRAPH_MB) if script == "graph" else mb)) << (attempt - 1)
 
         return mem_mb
@@ -96,7 +120,10 @@ class JobResources:
     def _batch_size(self, script: str, wildcards: Any) -> int:
         """Snakemake adds up the times of a batch, so only jobs whose retries fit are batched."""
         size = self._asked_size(_GROUPS.get(script, ""))
-        if size == 1:
+        # A whole batch would hold the threads and GPUs that one of its jobs needs.
+        if size == 1 or (
+            script == "cell" and (self.threads(wildcards) > 1 or self.gpus(wildcards))
+        ):
             return 1
         minutes = self._minutes(script, wildcards, self._expected_millions(wildcards.dataset))
         return (
@@ -121,6 +148,17 @@ class JobResources:
         seconds = rate.seconds + per_fit * fits
         return ceil(BASE_MINUTES + MARGIN * seconds * millions / 60)
 
+    def _needs(self, wildcards: Any, users: int = 0, items: int = 0) -> Needs:
+        return self._model(wildcards.model).needs(users, items)
+
+    def _shape(self, wildcards: Any, file: str) -> tuple[int, int]:
+        """The users and items. Snakemake asks again once the dataset is made."""
+        try:
+            return _shape_in(str(file), os.stat(file).st_mtime_ns)
+        except (OSError, EOFError, ValueError, KeyError, BadZipFile):
+            sizes = self._plan.datasets[wildcards.dataset].settings.generate
+            return (sizes.users, sizes.items) if sizes else (0, 0)
+
     def _millions(self, script: str, wildcards: Any, inputs: Any) -> float:
         """The size of a job's input, in millions of ratings."""
         if script in _READERS:
@@ -136,6 +174,12 @@ class JobResources:
         if sizes := dataset.settings.generate:
             return (sizes.ratings or 25 * sizes.users) / 1e6
         return _millions_in(dataset.own_files(RatingsSource)) or 1
+
+
+@cache
+def _shape_in(dataset: str, modified: int) -> tuple[int, int]:
+    with np.load(dataset) as arrays:
+        return len(arrays["user_keys"]), len(arrays["item_keys"])
 
 
 def _millions_in(files: Any) -> float:
