@@ -1,4 +1,5 @@
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -9,21 +10,32 @@ from shillbench.core.components import built_in
 from shillbench.core.errors import InputError
 from shillbench.data.ratings import Profiles, Ratings
 from shillbench.models.base import Fit, Model
+from shillbench.models.shared.neural import Neural
 from shillbench.testing.models import check_model
 from tests.samples import random_ratings
 
 # A model that wraps a user's program has no defaults, and is checked with its example.
-MODELS = {
+KINDS = {
     name: kind
     for name, kind in built_in(Model).items()
     if not any(field.is_required() for field in kind.model_fields.values())
 }
 
 
+def quick(kind):
+    if issubclass(kind, Neural):
+        pytest.importorskip("torch", reason="needs the extra `neural`")
+        return kind(epochs=2, batches=2)
+    return kind()
+
+
+MODELS = {name: partial(quick, kind) for name, kind in KINDS.items()}
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_built_in_models_keep_the_contract(name):
     assert check_model(MODELS[name]()) == []
-    assert MODELS[name].folds_in
+    assert MODELS[name]().folds_in
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -36,7 +48,7 @@ def test_degenerate_ratings_give_finite_scores(name, case):
         "all at the bottom": replace(sample, value=np.zeros(len(sample))),
         "none": sample.where(sample.value < 0),
     }[case]
-    if not MODELS[name].predicts_ratings and not len(ratings.liked()):
+    if not MODELS[name]().predicts_ratings and not len(ratings.liked()):
         with pytest.raises(InputError, match="it was given none"):
             MODELS[name]().fit(ratings, 0)
         return

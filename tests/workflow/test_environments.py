@@ -14,8 +14,12 @@ from tests.workflow.project import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 NEEDED = [Requirement(text) for text in PROJECT["dependencies"]]
+# `make test` does without `neural`, whose dependencies differ between PyTorch's builds.
 EXTRAS = [
-    Requirement(text) for extra in PROJECT["optional-dependencies"].values() for text in extra
+    Requirement(text)
+    for name, extra in PROJECT["optional-dependencies"].items()
+    for text in extra
+    if name != "neural"
 ]
 
 
