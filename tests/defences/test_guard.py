@@ -68,6 +68,20 @@ def test_a_ring_is_caught_and_few_others(demo, name, settings):
         assert fake.mean() >= 0.8 and genuine.mean() <= 0.02
 
 
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("power_user", {"noise": 0.5}),
+        ("power_user", {"noise": 0.7, "intent": "nuke"}),
+        ("mimic", {"noise": 0.7, "target_shift": 0.5, "keep": 1}),
+    ],
+)
+def test_a_copy_is_known_by_its_items_whatever_its_ratings(demo, name, settings):
+    found = [flags(demo.train, p) for p in forge(demo, ATTACKS[name](**settings), 0.1)[0]]
+    genuine, fake = (np.mean(each) for each in zip(*found, strict=True))
+    assert fake >= 0.7 and genuine <= 0.01
+
+
 def test_odd_accounts_that_agree_on_nothing_are_no_ring(demo):
     fakes = forge(demo, ATTACKS["random"](), 0.05)[0][0]
     keep = fakes.item != demo.targets["push"][0]

@@ -1,44 +1,90 @@
 """Rings of users who each copy another user's profile, and differ from it on the same item."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from shillbench.core.arrays import Counts, Flags, Index, Rows
+from shillbench.core.arrays import Counts, Flags, Floats, Index, Rows
 from shillbench.core.kernels import kernel
 from shillbench.data.ratings import Ratings
-from shillbench.defences.guard.rings import MIN_RING_SIZE, Ring, evidence, votes
+from shillbench.defences.guard.rings import MIN_RING_SIZE, Ring, Search, evidence, votes
 
 RATINGS_PER_CHANGE = 10
 """A copy may differ in one of this many ratings, so a shorter profile is never a copy."""
 MAX_ITEM_RATINGS = 500
 """An original is sought only through items with at most this many ratings, to bound the cost."""
+MAX_LENGTH_RATIO = 2
+"""A close copy has at least 1 / this of its original's length."""
+
+
+def copy_searches(ratings: Ratings) -> Iterator[Search]:
+    """Copies of ratings; then, since noise hides those, close copies and any copies of items.
+
+    A short genuine profile often lies within a long one by chance, which lowers the evidence
+    against all copies of items. That is rare for close copies, so they have their own search.
+    """
+    yield Copies(ratings, *_originals(ratings.by_user, ratings.by_item))
+    if ratings.explicit:
+        ones, length = np.ones(len(ratings)), ratings.user_count
+        original, differs = _originals(
+            ratings.by_user._replace(value=ones), ratings.by_item._replace(value=ones)
+        )
+        close = (original >= 0) & (length[original] <= MAX_LENGTH_RATIO * length)
+        yield ItemCopies(ratings, np.where(close, original, -1), differs & close[ratings.user])
+        yield ItemCopies(ratings, original, differs)
 
 
 class Copies:
     """A `Search` among the high or low ratings in which a copy differs from its original."""
 
-    def __init__(self, ratings: Ratings) -> None:
-        self.ratings = ratings
-        self.original, differs = _originals(ratings.by_user, ratings.by_item)
-        self.total = int(differs.sum())
+    def __init__(self, ratings: Ratings, original: Index, differs: Flags) -> None:
+        self.ratings, self.original, self.total = ratings, original, int(differs.sum())
         self.voted = ratings.where(differs & (votes(ratings, True) | votes(ratings, False))).by_item
 
     def __call__(self, items: Index, assigned: Flags) -> list[Ring]:
         ratings, (start, user, value), rings = self.ratings, self.voted, []
         for item in items[np.diff(start)[items] >= MIN_RING_SIZE].tolist():
             entries = slice(start[item], start[item + 1])
-            users, values = user[entries], value[entries]
-            # Copying is symmetric: once a copy is assigned to a ring, clear its original.
-            free = ~(assigned[users] | assigned[self.original[users]])
+            free = self._free(user[entries], assigned)
             if not free.any():
                 continue
-            levels, counts = np.unique(values[free], return_counts=True)
-            level = levels[counts.argmax()]
-            members = users[free & (values == level)]
-            share = (self.total - len(users) + 0.5) / len(ratings)
+            members, high = self._agreeing(user[entries][free], value[entries][free])
+            share = (self.total - len(free) + 0.5) / len(ratings)
             strength = evidence(len(members), ratings.item_count[item], share)
-            high = bool(level >= (ratings.bottom + ratings.top) / 2)
-            rings.append(Ring(strength, item, high, members, "each copy another account's ratings"))
+            rings.append(self._ring(strength, item, high, members, assigned))
         return rings
+
+    def _free(self, users: Index, assigned: Flags) -> Flags:
+        # Copying is symmetric: once a copy is assigned to a ring, clear its original.
+        return ~(assigned[users] | assigned[self.original[users]])
+
+    def _agreeing(self, users: Index, values: Floats) -> tuple[Index, bool]:
+        """The users who give the commonest rating, and whether it is high."""
+        levels, counts = np.unique(values, return_counts=True)
+        level = levels[counts.argmax()]
+        return users[values == level], bool(level >= (self.ratings.bottom + self.ratings.top) / 2)
+
+    def _ring(self, strength: float, item: int, high: bool, users: Index, assigned: Flags) -> Ring:
+        what = "ratings" if self.ratings.explicit else "items"
+        return Ring(strength, item, high, users, f"each copy another account's {what}")
+
+
+class ItemCopies(Copies):
+    """The same where the ratings may all be noisy, that of the target too."""
+
+    def _agreeing(self, users: Index, values: Floats) -> tuple[Index, bool]:
+        is_high = self.ratings.is_liked(values)
+        high = bool(2 * is_high.sum() >= len(users))
+        return users[is_high == high], high
+
+    def _ring(self, strength: float, item: int, high: bool, users: Index, assigned: Flags) -> Ring:
+        """A copy whose original has the item adds no evidence. It joins if only the copy votes."""
+        _, raters, values = self.ratings.by_item.take(np.array([item], np.int32))
+        voters = raters[votes(self.ratings, high, values)]
+        original = self.original[voters]
+        joins = (original >= 0) & ~np.isin(original, voters) & self._free(voters, assigned)
+        members = np.union1d(users, voters[joins])
+        return Ring(strength, item, high, members, "each copy another account's items")
 
 
 @kernel

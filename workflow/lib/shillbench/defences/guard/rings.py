@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shillbench.core.arrays import Flags, Index
+from shillbench.core.arrays import Flags, Floats, Index
 from shillbench.core.kernels import kernel
 from shillbench.data.ratings import Ratings
 
@@ -37,12 +37,16 @@ Search = Callable[[Index, Flags], list[Ring]]
 """(items, assigned) -> the best ring on each item, among users not yet assigned to a ring."""
 
 
-def votes(ratings: Ratings, high: bool) -> Flags:
-    """The entries in the top, or the bottom, third of the scale. With one level, all are high."""
+def votes(ratings: Ratings, high: bool, values: Floats | None = None) -> Flags:
+    """The entries, or these values, in the top or the bottom third of the scale.
+
+    With one level, all are high.
+    """
+    values = ratings.value if values is None else values
     third = (ratings.top - ratings.bottom) / 3 * (1 + 1e-9)
     if high:
-        return ratings.value >= ratings.top - third
-    return (ratings.value <= ratings.bottom + third) & (third > 0)
+        return values >= ratings.top - third
+    return (values <= ratings.bottom + third) & (third > 0)
 
 
 @kernel

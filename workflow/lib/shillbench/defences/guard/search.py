@@ -9,7 +9,7 @@ import numpy as np
 from shillbench.core.arrays import Index, positions
 from shillbench.data.ratings import Ratings
 from shillbench.defences.guard.attributes import Attributes
-from shillbench.defences.guard.copies import Copies
+from shillbench.defences.guard.copies import copy_searches
 from shillbench.defences.guard.lookalikes import Lookalikes
 from shillbench.defences.guard.rings import MIN_EVIDENCE, Ring, Search
 from shillbench.defences.guard.short_profiles import ShortProfiles
@@ -30,7 +30,8 @@ def find_rings(ratings: Ratings) -> Iterator[Ring]:
                 heapq.heappush(pending, (-ring.evidence, next(sequence), accepted, search, ring))
 
     everything = positions(len(ratings.items))
-    enqueue(Copies(ratings), everything)
+    for copies in copy_searches(ratings):
+        enqueue(copies, everything)
     for high in (True, False):
         enqueue(Lookalikes(ratings, attributes, high), everything)
         enqueue(ShortProfiles(ratings, high), everything)
