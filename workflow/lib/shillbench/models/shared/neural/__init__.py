@@ -18,15 +18,19 @@ EPOCHS = "Passes over the positives. Early stopping picks them, unless they are 
 RATE = "Adam's learning rate."
 BATCHES = "Gradient steps in each epoch."
 
-_CHECKPOINTS = (3, 5, 7, 10, 14, 20, 28, 40, 56, 80, 110, 160, 220, 320, 450, 640, 900)
+_CHECKPOINTS = (3, 5, 7, 10, 14, 20, 28, 40, 56, 80, 110, 160, 220, 320)
 _TORCH_MB = 400
 _COPIES = 12
 """Of each weight: itself, its gradient, Adam's moments, its average, and values on the way."""
 
 
-def early_stopping(default: int) -> dict[str, list[Any]]:
-    """`tuned` for the epochs. The first serves where nothing is tuned, and is always tried."""
-    return {"epochs": list(dict.fromkeys([default, *_CHECKPOINTS]))}
+def early_stopping(usual: int) -> dict[str, list[Any]]:
+    """`tuned` for the epochs. The first serves where nothing is tuned, and is always tried.
+
+    They end at twice that. On sparse data the gains go on, but every refit would pay for them.
+    """
+    counts = [usual, *(count for count in _CHECKPOINTS if count <= 2 * usual)]
+    return {"epochs": list(dict.fromkeys(counts))}
 
 
 class Neural(Iterative):
