@@ -12,7 +12,9 @@ from shillbench.graph.features import Features
 from tests.samples import random_ratings
 
 HEURISTICS = {
-    name: kind for name, kind in built_in(Attack).items() if name not in ("optimized", "imported")
+    name: kind
+    for name, kind in built_in(Attack).items()
+    if name not in ("optimized", "gradient", "imported")
 }
 
 

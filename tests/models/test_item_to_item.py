@@ -207,3 +207,7 @@ def test_tuning_picks_the_better_setting(name, setting, poor, good):
         for settings in ({"tune": {setting: [poor, good]}}, {setting: good})
     )
     assert tuned == fixed
+
+
+def test_ease_asks_for_its_memory_unless_it_will_refuse():
+    assert [Ease().needs(10, items).memory_mb for items in (25_000, 25_001)] == [15_000, 0]

@@ -5,12 +5,11 @@ Its weights B minimise |X - X B|^2 + regularisation |B|^2 with a zero diagonal. 
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
 from pydantic import Field
 
 from shillbench.core.errors import InputError
 from shillbench.data.ratings import Ratings
-from shillbench.models.base import EvaluationSet, Injection, Model, Result, evaluated
+from shillbench.models.base import EvaluationSet, Injection, Model, Needs, Result, evaluated
 from shillbench.models.ease.fit import EaseFit
 from shillbench.models.ease.refits import CleanScores
 from shillbench.models.shared.closed_form import inverse_gram
@@ -33,6 +32,10 @@ class Ease(Model):
 
     regularisation: float = Field(150.0, ge=0.01, description="The weight of the L2 penalty.")
 
+    def needs(self, users: int, items: int) -> Needs:
+        # A larger catalogue is refused, so its job should not wait for the memory.
+        return Needs(memory_mb=_matrix_bytes(items) / 1e6 if items <= MAX_ITEMS else 0)
+
     def fit(self, ratings: Ratings, seed: int) -> EaseFit:
         items = len(ratings.items)
         if items > MAX_ITEMS:
@@ -42,8 +45,7 @@ class Ease(Model):
                 "the dataset's `min_item_ratings`, or use item_cosine or als."
             )
         liked = require_positives(ratings).by_user
-        inverse = inverse_gram(liked, items, self.regularisation)
-        return EaseFit(liked, inverse, np.empty((items, 0)))
+        return EaseFit.of(liked, inverse_gram(liked, items, self.regularisation))
 
     def refit(
         self, clean: Ratings, injections: Iterable[Injection], eval_set: EvaluationSet, seed: int

@@ -8,7 +8,7 @@ import numpy as np
 from shillbench.core.arrays import Floats, Index, Rows
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit
-from shillbench.models.shared.closed_form import whitening
+from shillbench.models.shared.closed_form import low_rank_update
 from shillbench.models.shared.liked_rows import appended, summed
 
 
@@ -21,6 +21,11 @@ class EaseFit(Fit):
     """items x items: P without the added users."""
     update: Floats
     """items x added users."""
+
+    @classmethod
+    def of(cls, liked: Rows, inverse: Floats) -> "EaseFit":
+        """A fit with no added users."""
+        return cls(liked, inverse, np.empty((len(inverse), 0)))
 
     @cached_property
     def diagonal(self) -> Floats:
@@ -44,9 +49,8 @@ class EaseFit(Fit):
         return np.ascontiguousarray(columns)
 
     def with_users(self, liked: Rows) -> "EaseFit":
-        """Exactly the fit with more users, given one that has no update. O(users^2 x items)."""
-        products = np.ascontiguousarray(summed(liked, self.inverse).T)
-        update = products @ whitening(summed(liked, products)).T
+        """Exactly the fit with more users, given one that has no update."""
+        update = low_rank_update(self.inverse, liked)
         return EaseFit(appended(self.liked, liked), self.inverse, update)
 
     def fold_in(self, removed: Ratings) -> Fit:

@@ -7,6 +7,7 @@ import numpy as np
 
 from shillbench.core.arrays import Floats, Rows
 from shillbench.core.kernels import lean_kernel
+from shillbench.models.shared.liked_rows import summed
 
 TILE = 64
 """A matrix is mirrored in squares of this side, which stay in the cache."""
@@ -31,16 +32,18 @@ def inverse_gram(liked: Rows, items: int, regularisation: float) -> Floats:
     return inverse
 
 
-def whitening(overlap: Floats) -> Floats:
-    """W with W'W = (I + Y P Y')^-1, given `overlap` = Y P Y' for new users Y.
+def low_rank_update(inverse: Floats, liked: Rows, sign: int = 1) -> Floats:
+    """U, items x users, such that P - sign U U' is P with these users added, or removed for -1.
 
-    By Woodbury's identity, P with those users added is P - Z'Z, where Z = W Y P. O(new users^3).
+    By Woodbury's identity U U' = P Y' (I + sign Y P Y')^-1 Y P, for their clicks Y.
+    O((clicks + users^2) x items).
     """
     from scipy.linalg import solve_triangular
 
-    identity = np.eye(len(overlap), dtype=overlap.dtype)
-    factor = np.linalg.cholesky(identity + overlap)
-    return np.asarray(solve_triangular(factor, identity, lower=True, check_finite=False))
+    products = np.ascontiguousarray(summed(liked, inverse).T)
+    identity = np.eye(products.shape[1])
+    factor = np.linalg.cholesky(identity + sign * summed(liked, products))
+    return np.asarray(products @ solve_triangular(factor, identity, lower=True).T)
 
 
 @lean_kernel
