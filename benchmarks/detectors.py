@@ -2,10 +2,13 @@
 
 python -m benchmarks.detectors labelled FOLDER    # SDLib's profiles.txt and labels.txt
 python -m benchmarks.detectors scale USERS ITEMS RATINGS
+python -m benchmarks.detectors scan USERS ITEMS CLICKS    # all of `shillbench scan`
 """
 
 import argparse
 import resource
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from time import process_time
@@ -26,11 +29,15 @@ from shillbench.graph.extract import extract
 from shillbench.graph.read import read_graph
 from shillbench.graph.settings import FeatureRules, GraphSource
 
+SIZES = ("users", "items", "ratings")
+
 
 def table(ratings, is_fake, features=None):
     print("| Detector | AUC | Average precision | Recall | False-positive rate | Seconds |")
     for name, kind in built_in(Detector).items():
-        if features is not None or not kind.needs_graph:
+        if (features is not None or not kind.needs_graph) and (
+            ratings.period or not kind.needs_times
+        ):
             detector = kind()
             detector.screen(ratings.where(ratings.user < 200), features)  # Imports and compiles.
             began = process_time()
@@ -47,10 +54,23 @@ def labelled(args):
     table(ratings, is_spammer)
 
 
+def generate(args, folder):
+    sizes = {name: getattr(args, name) for name in SIZES}
+    Demo(**sizes, top_item=0.3, top_user=0.1).write(Path(folder))
+
+
+def scan(args):
+    with tempfile.TemporaryDirectory() as folder:
+        generate(args, folder)
+        command = ["shillbench", "scan", f"{folder}/ratings.csv", "--set", "clicks=all"]
+        subprocess.run([sys.executable, "-m", *command], stdout=subprocess.DEVNULL, check=True)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(f"{used.ru_utime + used.ru_stime:.0f} s, {used.ru_maxrss / 2**20:.1f} GiB")
+
+
 def scale(args):
     with tempfile.TemporaryDirectory() as folder:
-        sizes = {name: getattr(args, name) for name in ("users", "items", "ratings")}
-        Demo(**sizes, top_item=0.3, top_user=0.1).write(Path(folder))
+        generate(args, folder)
         ratings = read_ratings(RatingsSource(ratings=f"{folder}/ratings.csv")).ratings
         dataset = prepare(ratings, holdout=0, targets=Targets(count=1))
         source = GraphSource(mapping=f"{folder}/mapping.tsv", graph=f"{folder}/graph.nt")
@@ -64,12 +84,14 @@ def scale(args):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parts = parser.add_subparsers(required=True)
-    real, generated = parts.add_parser("labelled"), parts.add_parser("scale")
+    real = parts.add_parser("labelled")
     real.add_argument("folder", type=Path)
     real.set_defaults(run=labelled)
-    for name in ("users", "items", "ratings"):
-        generated.add_argument(name, type=int)
-    generated.set_defaults(run=scale)
+    for run in (scale, scan):
+        generated = parts.add_parser(run.__name__)
+        generated.set_defaults(run=run)
+        for name in SIZES:
+            generated.add_argument(name, type=int)
     args = parser.parse_args()
     with threadpool_limits(1):
         args.run(args)

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from shillbench.cli import main
+from tests.defences.shop import Shop
 
-HEADER = "ring\tuser\titem\tintent\tevidence\treason\n"
+HEADER = "ring\tuser\titem\tintent\tevidence\treason\tdetector\tfirst\tlast\n"
 
 
 def export(ring_rating=None):
@@ -63,6 +64,62 @@ def test_a_clean_export_gives_a_header(scan):
     status, out, err = scan(export())
     assert (status, out) == (0, HEADER) and "No ring has evidence above 25" in err
     assert scan(export(5), "--threshold", "1000")[1] == HEADER
+
+
+def table_of(out):
+    return pd.read_csv(io.StringIO(out), sep="\t", keep_default_na=False, dtype=str)
+
+
+def shop_with_ring(drop="rating"):
+    shop = Shop()
+    shop.rate(shop.arrive("bot", 30, 200, 203), "target", 5)
+    shop.come_back(2, "target", 200, 203)
+    return shop.frame().drop(columns=drop)
+
+
+def test_new_accounts_with_popular_fillers_are_found_by_their_times(scan):
+    frame = shop_with_ring()
+    _, out, err = scan(frame)
+    table, bots = table_of(out), frame.query("user.str.startswith('bot') and item == 'target'")
+    assert table.user.tolist() == ["", *sorted(bots.user)] and set(table.detector) == {"burst"}
+    times = pd.to_datetime(bots.timestamp, unit="s").dt.strftime("%Y-%m-%d %H:%M")
+    assert set(zip(table["first"], table["last"], strict=True)) == {(times.min(), times.max())}
+    assert f"30 accounts push 'target' from {times.min()} to {times.max()}: evidence" in err
+    assert "Times: from 2023-11-15" in err and "only guard" not in err
+    assert scan(frame.sample(frac=1, random_state=0))[1:] == (out, err)
+
+
+def test_it_says_why_burst_did_not_run(scan):
+    frame = shop_with_ring()
+    _, out, err = scan(frame.drop(columns="timestamp"))
+    assert out == HEADER and "There are no times. So only guard ran" in err
+    _, out, err = scan(frame.assign(timestamp="soon"))
+    assert out == HEADER and "The times are not used." in err and "So only guard ran" in err
+
+
+def test_a_ring_that_both_detectors_find_is_listed_once(scan):
+    _, out, err = scan(shop_with_ring(drop=[]))
+    table = table_of(out)
+    assert table.user.is_unique and table.user.str.startswith("bot").sum() == 30
+    assert set(table.detector) == {"guard, burst"} and "Rings: 1." in err
+
+
+def test_a_near_miss_is_named_in_the_summary_and_is_not_in_the_table(scan):
+    frame = shop_with_ring()
+    evidence = float(table_of(scan(frame)[1]).evidence[0])
+    _, out, err = scan(frame, "--threshold", str(1.9 * evidence))
+    assert out == HEADER and "Near misses: 1." in err and "30 accounts push 'target' from" in err
+    assert "Near misses" not in scan(frame, "--threshold", str(2.1 * evidence))[2]
+
+
+@pytest.mark.parametrize(
+    ("counts", "words"), [({}, " clicks, by"), ({"count": 7}, " counts, each taken as one click")]
+)
+def test_clicks_and_counts_are_not_called_ratings(scan, counts, words):
+    frame = shop_with_ring().assign(**counts)
+    _, out, err = scan(frame, *["--set", "columns={count: count}"] * len(counts))
+    assert words in err and "rating" not in out + err and "rate" not in out
+    assert table_of(out).reason[0] == "The ring has 30 of its 32 users."
 
 
 def test_row_order_and_dialect_change_nothing(scan):

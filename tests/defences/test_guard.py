@@ -13,8 +13,9 @@ from shillbench.data.ratings import Profiles, Ratings
 from shillbench.data.settings import RatingsSource, Targets
 from shillbench.data.split import split
 from shillbench.defences.guard import Guard, clusters
-from shillbench.defences.guard.rings import evidence, votes
-from shillbench.defences.guard.suspects import suspects
+from shillbench.defences.shared.rings import evidence, votes
+from shillbench.evaluation.suspect_rows import suspects
+from shillbench.evaluation.suspects import scan
 from tests.samples import movielens, real
 
 ATTACKS = built_in(Attack)
@@ -116,7 +117,7 @@ def test_it_needs_no_rating_column(demo):
 def test_suspects_name_every_target_but_not_the_blockbuster(demo):
     dataset = replace(demo, together=True)
     attacked = demo.train.joined(forge(dataset, ATTACKS["bandwagon"](), 0.1)[0][0])
-    found = list(suspects(attacked, Guard().threshold))
+    found = list(suspects(attacked, scan(replace(attacked, time=None)).rings))
     targets = demo.train.items[demo.targets["push"]]
     named = {row.item for row in found if not row.user}
     assert named >= set(targets) and demo.train.items[demo.train.item_count.argmax()] not in named

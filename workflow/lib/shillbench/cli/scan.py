@@ -2,15 +2,22 @@
 
 import argparse
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shillbench.config.files import load_config
 from shillbench.core.errors import InputError, unknown
 from shillbench.data.settings import RatingsSource
 from shillbench.defences.guard import Guard
 
+if TYPE_CHECKING:
+    from shillbench.data.ratings import Ratings
+    from shillbench.evaluation.suspects import Finding
+
 SUMMARY = "List the suspicious users in a ratings file and the items they push, with reasons."
 KEYS = [key for key in RatingsSource.names() if key not in ("ratings", "test")]
+SHOWN_RINGS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,31 +43,60 @@ def run(args: argparse.Namespace) -> int:
 
     from shillbench.core.tsv import write_tsv
     from shillbench.data.io.read import read_ratings
-    from shillbench.defences.guard.suspects import Suspect, suspects
+    from shillbench.data.summary import times_line
+    from shillbench.evaluation.suspect_rows import Suspect, suspects
+    from shillbench.evaluation.suspects import scan
 
     threshold = Guard.parse({"threshold": args.threshold}, "").threshold
     source = _source(args.ratings, args.set)
     try:
-        ratings = read_ratings(source).ratings
+        reading = read_ratings(source)
     except InputError as error:
         raise InputError(f"{error}\nHere a dataset's key is given as --set KEY=VALUE.") from None
-    found = list(suspects(ratings, threshold))
-    write_tsv(pd.DataFrame(found, columns=Suspect._fields), sys.stdout)
+    ratings = reading.ratings
+    rings, near_misses = scan(ratings, threshold)
+    rows = list(suspects(ratings, rings))
+    write_tsv(pd.DataFrame(rows, columns=Suspect._fields), sys.stdout)
 
-    scale = f"from {ratings.bottom:g} to {ratings.top:g}" if ratings.explicit else "with no values"
-    users = sum(row.user != "" for row in found)
-    items = len({row.item for row in found})
+    times = times_line(ratings.period, reading.counts["time_fault"])
+    users, items = sum(row.user != "" for row in rows), len({row.item for row in rows})
     print(
-        f"Read {len(ratings):,} ratings {scale}, "
-        f"by {len(ratings.users):,} users of {len(ratings.items):,} items.",
-        f"Rings: {found[-1].ring:,}. Users in them: {users:,}. Items: {items:,}. "
+        _read_line(ratings),
+        times if ratings.period else f"{times} So only guard ran, and not burst.",
+        f"Rings: {len(rings):,}. Users in them: {users:,}. Items: {items:,}. "
         "Close-knit fans can form a ring too, so look before you remove anyone."
-        if found
+        if rings
         else f"No ring has evidence above {threshold:g}. A small or well disguised one may remain.",
+        *_ring_lines(ratings, rings),
+        *[f"Near misses: {len(near_misses):,}. A lower --threshold puts them in the table."]
+        * bool(near_misses),
+        *_ring_lines(ratings, near_misses),
         sep="\n",
         file=sys.stderr,
     )
     return 0
+
+
+def _read_line(ratings: "Ratings") -> str:
+    what = {
+        "ratings": f"ratings from {ratings.bottom:g} to {ratings.top:g}",
+        "counts": "counts, each taken as one click",
+        "clicks": "clicks",
+    }[ratings.feedback]
+    users, items = ratings.shape
+    return f"Read {len(ratings):,} {what}, by {users:,} users of {items:,} items."
+
+
+def _ring_lines(ratings: "Ratings", findings: "list[Finding]") -> Iterator[str]:
+    for finding in findings[:SHOWN_RINGS]:
+        ring, dates = finding.strongest, " from {} to {}".format(*finding.dates)
+        yield (
+            f"  {len(finding.members):,} accounts {'push' if ring.high else 'nuke'} "
+            f"{str(ratings.items[ring.item])!r}{dates if finding.period else ''}: "
+            f"evidence {ring.evidence:.1f} ({finding.detectors})."
+        )
+    if len(findings) > SHOWN_RINGS:
+        yield f"  And {len(findings) - SHOWN_RINGS:,} more."
 
 
 def _source(files: list[str], settings: list[str]) -> RatingsSource:

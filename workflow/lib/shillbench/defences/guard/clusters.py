@@ -10,7 +10,7 @@ import numpy as np
 
 from shillbench.core.arrays import Counts, Flags, Floats, Rows
 from shillbench.core.kernels import kernel, vector_kernel
-from shillbench.defences.guard.rings import MIN_RING_SIZE, evidence
+from shillbench.defences.shared.rings import MIN_RING_SIZE, evidence
 
 STARTS = 16
 ROUNDS = 8

@@ -7,7 +7,7 @@ import numpy as np
 from shillbench.core.arrays import Counts, Flags, Floats, Index, Rows
 from shillbench.core.kernels import kernel
 from shillbench.data.ratings import Ratings
-from shillbench.defences.guard.rings import MIN_RING_SIZE, Ring, Search, evidence, votes
+from shillbench.defences.shared.rings import MIN_RING_SIZE, Ring, Search, evidence, votes
 
 RATINGS_PER_CHANGE = 10
 """A copy may differ in one of this many ratings, so a shorter profile is never a copy."""

@@ -11,7 +11,7 @@ from shillbench.data.ratings import Ratings
 from shillbench.defences.guard import clusters
 from shillbench.defences.guard.attributes import Attributes
 from shillbench.defences.guard.clusters import Background, Clusters
-from shillbench.defences.guard.rings import MIN_EVIDENCE, MIN_RING_SIZE, Ring, votes
+from shillbench.defences.shared.rings import MIN_EVIDENCE, MIN_RING_SIZE, Ring, votes
 
 MIN_LOG_ODDS = -3.0
 """A voter joins a ring above these log odds. They are low, since a few missed fakes move kNN."""

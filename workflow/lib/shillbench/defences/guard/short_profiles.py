@@ -8,7 +8,7 @@ import numpy as np
 from shillbench.core.arrays import Flags, Index
 from shillbench.data.ratings import Ratings
 from shillbench.defences.guard.attributes import MIN_RATINGS
-from shillbench.defences.guard.rings import MIN_RING_SIZE, Ring, evidence, votes
+from shillbench.defences.shared.rings import MIN_RING_SIZE, Ring, evidence, votes
 
 
 class ShortProfiles:
@@ -23,11 +23,12 @@ class ShortProfiles:
         start, user, _ = self.voters
         free, voted = self.short & ~assigned, self.voted.user_count
         users, all_votes, rings = free.sum(), voted[free].sum(), []
+        what = "ratings" if self.voted.explicit else "items"
         for item in items[np.diff(start)[items] >= max(MIN_RING_SIZE, users / 2)].tolist():
             members = user[start[item] : start[item + 1]]
             members = members[free[members]]
             share = (all_votes - voted[members].sum() + 0.5) / len(self.voted)
             strength = evidence(len(members), self.voted.item_count[item], share)
-            description = f"have fewer than {MIN_RATINGS} ratings each, which few other accounts do"
+            description = f"have fewer than {MIN_RATINGS} {what} each, which few other accounts do"
             rings.append(Ring(strength, item, self.high, members, description))
         return rings

@@ -1,15 +1,17 @@
-"""A ring and its test statistic.
+"""A ring, its test statistic, and the choice among rings that overlap.
 
 A vote is a rating in the top third of the scale, or for a nuke the bottom third. A ring is a group
 of users of one rare type, such as copies of other profiles, who vote for the same item.
 """
 
-from collections.abc import Callable
+import heapq
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from shillbench.core.arrays import Flags, Floats, Index
+from shillbench.core.arrays import Flags, Floats, Index, positions
 from shillbench.core.kernels import kernel
 from shillbench.data.ratings import Ratings
 
@@ -60,3 +62,28 @@ def evidence(members: int, voters: int, share: float) -> float:
     if members < MIN_RING_SIZE or members <= expected:
         return 0.0
     return float(members * np.log(members / expected) - members + expected)
+
+
+def strongest_first(ratings: Ratings, searches: Iterable[Search]) -> Iterator[Ring]:
+    """Greedy selection: before a ring is accepted, it is re-evaluated without assigned users.
+
+    So the genuine fans of the popular items that a bandwagon attack rates are not suspected.
+    """
+    assigned, everything = np.zeros(len(ratings.users), np.bool_), positions(len(ratings.items))
+    pending: list[tuple[float, int, int, Search, Ring]] = []
+    sequence, accepted = count(), 0
+
+    def enqueue(search: Search, items: Index) -> None:
+        for ring in search(items, assigned):
+            if ring.evidence > MIN_EVIDENCE and len(ring.members):
+                heapq.heappush(pending, (-ring.evidence, next(sequence), accepted, search, ring))
+
+    for search in searches:
+        enqueue(search, everything)
+    while pending:
+        *_, evaluated_at, search, ring = heapq.heappop(pending)
+        if evaluated_at == accepted:
+            assigned[ring.members] = True
+            accepted += 1
+            yield ring
+        enqueue(search, everything[[ring.item]])

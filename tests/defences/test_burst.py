@@ -1,0 +1,179 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+from shillbench.data.io.read import read_ratings
+from shillbench.data.ratings import DAY, Ratings
+from shillbench.data.settings import RatingsSource
+from shillbench.defences.burst import Burst
+from shillbench.defences.burst.windows import evidence
+from tests.defences.shop import DAYS, Shop
+from tests.samples import real
+
+
+def flagged(ratings):
+    return set(ratings.users[Burst().screen(ratings) > Burst().threshold])
+
+
+def forms(shop):
+    """As ratings and as clicks, with times of day and with dates alone."""
+    for step in (1, DAY):
+        ratings = shop.ratings(step)
+        yield from (ratings, ratings.as_clicks())
+
+
+def test_evidence_is_a_binomial_log_likelihood_ratio():
+    for k, n in ((30, 43), (12, 12)):
+        assert evidence(k, n, 2) == pytest.approx(
+            binom.logpmf(k, n, k / n) - binom.logpmf(k, n, 2 / n)
+        )
+    assert evidence(4, 4, 1) == evidence(10, 20, 10) == 0
+
+
+@pytest.mark.parametrize("first", [40, 200, DAYS - 3])
+@pytest.mark.parametrize("rating", [1, 5])
+def test_thirty_of_a_products_thirty_two_customers_are_found(first, rating):
+    shop = Shop()
+    ring = shop.ring(first=first, rating=rating)
+    shop.come_back(2, "target", first, first + 3, rating)
+    for ratings in forms(shop):
+        assert flagged(ratings) == ring
+
+
+def test_a_ring_on_an_item_with_a_history_takes_few_others_with_it():
+    shop = Shop()
+    ring = shop.ring("item60", 200)
+    for ratings in forms(shop):
+        assert ring <= flagged(ratings) and len(flagged(ratings) - ring) <= 3
+
+
+def test_the_weights_of_counts_change_nothing():
+    shop = Shop()
+    ring = shop.ring(rating=1)
+    assert flagged(replace(shop.ratings(), feedback="counts").with_typical_weight()) == ring
+
+
+def test_neither_a_launch_nor_another_ring_hides_a_ring():
+    shop = Shop()
+    launch(shop, 100)
+    rings = shop.ring("new", 250) | shop.ring("a", 350, name="a") | shop.ring("b", 350, name="b")
+    assert flagged(shop.ratings()) == rings
+
+
+def test_the_items_that_a_ring_shares_incriminate_nobody_else():
+    shop = Shop()
+    ring = shop.ring()
+    shop.rate(sorted(ring), "item20", 5)
+    shop.rate(shop.some(shop.arrived(DAYS - 3, DAYS)[:10], 3), "item20", 5)
+    assert flagged(shop.ratings()) == ring
+
+
+def launch(shop, day, item="new"):
+    """Five in six of its customers sign up for it, and all of them love it."""
+    shop.rate(shop.arrive(f"fan{day}_", 100, day, day + 3, length=1), item, 5)
+    shop.come_back(20, item, day, day + 3)
+
+
+def news_day(shop, day):
+    shop.rate(shop.arrive("reader", 60, day, day + 1), "item150", 1)
+    shop.come_back(15, "item150", day, day + 1, 1)
+
+
+def season(shop, day):
+    for year in (day - 180, day):
+        shop.rate(shop.arrive(f"guest{year}_", 80, year - 11, year + 3), "tinsel", 5)
+        shop.come_back(30, "tinsel", year - 11, year + 3)
+
+
+def sign_up_wave(shop, day):
+    shop.arrive("wave", 600, day, day + 2)
+
+
+def wave_of_long_profiles(shop, day):
+    shop.arrive("wave", 200, day, day + 2, length=60)
+
+
+def traffic_peak(shop, day):
+    shop.arrive("visitor", 200, day, day + 1)
+    back = np.repeat(shop.some(shop.arrived(0, day), 800), 4)
+    shop.browse(back, shop.rng.uniform(day, day + 1, len(back)))
+
+
+def standing_onboarding_list(shop, day):
+    sign_up_wave(shop, day)
+    shop.rate(shop.arrived(0, DAYS), "welcome", 5)
+
+
+def new_onboarding_list(shop, day):
+    shop.rate(shop.arrived(day - 10, DAYS), "welcome", 5)
+
+
+def onboarding_list_on_trial(shop, day):
+    shop.rate(shop.arrived(day - 10, day + 3), "welcome", 5)
+
+
+def rising_item(shop, day):
+    users = shop.arrived(day - 60, DAYS)
+    chance = np.minimum((shop.day_of(users) - day + 60) / 150, 0.4)
+    shop.rate(users[shop.rng.random(len(users)) < chance], "riser", 5)
+
+
+HONEST = [
+    *(launch, news_day, season, sign_up_wave, wave_of_long_profiles, traffic_peak),
+    *(standing_onboarding_list, new_onboarding_list, onboarding_list_on_trial, rising_item),
+]
+
+
+@pytest.mark.parametrize("day", [250, DAYS - 3])
+@pytest.mark.parametrize("event", HONEST)
+def test_an_honest_burst_is_left_alone(event, day):
+    shop = Shop()
+    event(shop, day)
+    for ratings in forms(shop):
+        assert not flagged(ratings)
+
+
+def test_a_wave_that_is_shown_one_item_disagrees_on_it():
+    shop = Shop()
+    shop.rate(shop.arrive("wave", 100, 200, 202), "welcome")
+    assert not flagged(shop.ratings())
+
+
+def test_all_accounts_look_new_in_the_first_days():
+    shop = Shop()
+    shop.rate(shop.arrive("regular", 200, 0, 2), "then_popular", 5)
+    shop.rate(shop.customers[:1], "stray", 3, [-5000])
+    for ratings in forms(shop):
+        assert not flagged(ratings)
+
+
+def test_entries_without_a_time_are_passed_over():
+    shop = Shop()
+    ring, ratings = shop.ring(), shop.ratings()
+    lost = (ratings.pair_keys(0) % 4 == 0) & (ratings.items[ratings.item] != "target")
+    lost |= np.strings.startswith(ratings.users, "user7")[ratings.user]
+    assert flagged(replace(ratings, time=np.where(lost, np.nan, ratings.time))) == ring
+    for time in (None, np.full(len(ratings), np.nan), np.zeros(len(ratings))):
+        assert not Burst().screen(replace(ratings, time=time)).any()
+
+
+def test_names_and_the_order_of_tied_accounts_change_nothing():
+    shop = Shop()
+    shop.ring("item30", 200)
+    rows = shop.frame(DAY)
+    scores = []
+    for names in (rows.user, rows.user.str[::-1]):
+        ratings = Ratings.from_ids(names, rows.item, rows.rating, time=rows.timestamp)
+        scores.append(Burst().suspicion(ratings, None)[np.searchsorted(ratings.users, names)])
+    assert scores[0].max() > 25 and np.array_equal(*scores)
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"), [("ml-100k", "u.data"), ("ml-latest-small", "ratings.csv")]
+)
+def test_clean_movielens_is_left_alone(folder, name):
+    ratings = read_ratings(RatingsSource(ratings=str(real(folder) / name))).ratings
+    for form in (ratings, ratings.as_clicks()):
+        assert len(flagged(form)) <= 0.005 * len(ratings.users)
