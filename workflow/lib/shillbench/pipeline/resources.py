@@ -53,7 +53,7 @@ RATES = {
     "cell": Rate(mb=900, seconds=100, seconds_per_fit=None),
 }
 SLOWEST_FIT = 20
-"""Seconds for a million ratings: `bpr`'s. It also stands in for plug-ins and for `optimized`."""
+"""Seconds for a million ratings: `bpr`'s. It stands in for plug-ins and for `optimized`."""
 FITS = {
     **dict.fromkeys(["Baseline", "MostPopular", "Mf", "RobustMf", "Pmf"], 1.5),
     **dict.fromkeys(["Nmf", "Als", "UserKnn", "ItemKnn"], 2.5),
