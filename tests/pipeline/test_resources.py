@@ -1,3 +1,4 @@
+import sys
 from operator import sub
 from types import SimpleNamespace
 
@@ -93,3 +94,12 @@ def test_a_cell_asks_for_its_models_threads_and_gpus_and_then_goes_alone(setting
     askers = needs.threads, needs.cpus(lambda: True), needs.gpus, needs.batch("cell")
     assert tuple(ask(JOB) for ask in askers) == asked
     assert needs.cpus(lambda: False)(JOB) is None
+
+
+def test_a_command_declares_its_needs_in_its_settings():
+    program = {"use": "command", "run": [sys.executable, "{ratings}"]}
+    plain, needs = map(
+        resources_of, [program, program | {"threads": 3, "memory_mb": 50, "gpus": 2}]
+    )
+    assert (needs.threads(JOB), needs.gpus(JOB)) == (3, 2)
+    assert sub(*(each.memory("cell")(JOB, Inputs(), 1) for each in (needs, plain))) == 50

@@ -17,7 +17,7 @@ from pydantic import Field, field_validator
 from shillbench.core.arrays import Floats, Index, positions
 from shillbench.core.errors import InputError
 from shillbench.data.ratings import Ratings
-from shillbench.models.base import EvaluationSet, Fit, Model, Result
+from shillbench.models.base import EvaluationSet, Fit, Model, Needs, Result
 from shillbench.models.command.files import Reply, Returns, read_reply, write_question
 
 PLACEHOLDER = re.compile(r"\{(ratings|users|items|answer|seed)\}")
@@ -41,6 +41,11 @@ class Command(Model):
     reads: list[str] = Field(
         [], description="Files or folders that it depends on, beside those among its arguments."
     )
+    threads: int = Field(
+        1, ge=1, le=1024, description="Threads to ask for. OMP_NUM_THREADS says how many it got."
+    )
+    memory_mb: int = Field(0, ge=0, description="The memory to ask for, on top of the job's own.")
+    gpus: int = Field(0, ge=0, le=1024, description="The GPUs to ask for.")
 
     @field_validator("run", mode="before")
     @classmethod
@@ -76,6 +81,9 @@ class Command(Model):
             name for word in words for name in (word, word.partition("=")[2], *_read_by(word))
         )
         return [*filter(os.path.isfile, named), *self.reads]
+
+    def needs(self, users: int, items: int) -> Needs:
+        return Needs(self.threads, self.memory_mb, self.gpus)
 
     def fit(self, ratings: Ratings, seed: int) -> Fit:
         return _CommandFit(self, ratings, seed)
