@@ -58,12 +58,6 @@ def test_a_plateau_before_the_first_listed_count_does_not_stop_it(dataset):
     assert tuned(dataset, errors, first=6)["chosen"] == {"epochs": 6}
 
 
-def test_a_slight_gain_is_not_worth_more_epochs(dataset):
-    found = tuned(dataset, [1.5, 0.51, 0.5])
-    assert found["candidates"][2]["score"] < found["candidates"][1]["score"]
-    assert found["chosen"] == {"epochs": 2}
-
-
 def test_each_combination_of_other_settings_has_its_own_run(dataset):
     found = tuned(dataset, [1.5, 1, 1.5], offset=[0, -1, 0.5])
     assert found["chosen"] == {"epochs": 2, "offset": -1}

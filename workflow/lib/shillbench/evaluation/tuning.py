@@ -20,8 +20,6 @@ VALIDATION_PARTS = 6
 """Early stopping validates on one of so many parts of the training ratings."""
 PATIENCE = 3
 """It stops after so many numbers of epochs in a row that bring no gain."""
-TOLERANCE = 0.01
-"""A score within this share of another is no gain. Every attacked fit would pay for its epochs."""
 LIST_LENGTH = 10
 """The k of nDCG. It is fixed, so that the lengths that a sweep reports change no model."""
 
@@ -43,12 +41,8 @@ def tune(dataset: Dataset, model: Component, grid: dict[str, list[Any]]) -> dict
     tried = list(
         _stopped_early(folds[0], model, grid) if stops_early else _validated(folds, model, grid)
     )
-    chosen, best = (min if by_error else max)(tried, key=lambda pair: pair[1])
-    if stops_early:
-        same = [pair for pair in tried if pair[0] | {"epochs": 0} == chosen | {"epochs": 0}]
-        chosen = next(each for each, score in same if not _gains(best, score, by_error))
     return {
-        "chosen": chosen,
+        "chosen": (min if by_error else max)(tried, key=lambda pair: pair[1])[0],
         "metric": "rmse" if by_error else f"ndcg@{LIST_LENGTH}",
         "folds": len(folds),
         "candidates": [{"settings": candidate, "score": score} for candidate, score in tried],
@@ -78,18 +72,13 @@ def _stopped_early(
     listed = [build(model, Iterative, {"epochs": each}).epochs for each in grid["epochs"]]
     counts = sorted(set(listed))
     for candidate in _candidates(grid | {"epochs": counts[-1:]}):
-        own, best, waited = build(model, Iterative, candidate), None, 0
+        own, losses = build(model, Iterative, candidate), []
         for epochs, fit in zip(counts, own.checkpoints(fold.train, fold.seed, counts), strict=True):
             score = _score(fold, own, fit)
             yield candidate | {"epochs": epochs}, score
-            if best is None or _gains(score, best, own.predicts_ratings):
-                best, waited = score, 0
-            elif (waited := waited + 1) >= PATIENCE and epochs >= listed[0]:
+            losses.append(score if own.predicts_ratings else -score)
+            if len(losses) - np.argmin(losses) > PATIENCE and epochs >= listed[0]:
                 break
-
-
-def _gains(score: float, other: float, by_error: bool) -> bool:
-    return (other - score if by_error else score - other) > TOLERANCE * other
 
 
 def _folds(dataset: Dataset, count: int) -> list[Dataset]:

@@ -58,7 +58,7 @@ FITS = {
     **dict.fromkeys(["Baseline", "MostPopular", "Mf", "RobustMf", "Pmf"], 1.5),
     **dict.fromkeys(["Nmf", "Als", "UserKnn", "ItemKnn"], 2.5),
     **{"Bpmf": 4, "Chiron": 5, "SlopeOne": 10},
-    **{"Lightgcn": 60, "MultVae": 100, "Neumf": 50},
+    **{"Ease": 2.5, "ItemCosine": 2.5, "Lightgcn": 60, "MultVae": 80, "Neumf": 60},
 }
 _QUADRATIC = ("UserKnn", "ItemKnn", "SlopeOne")
 """For these, ranking for every user grows as users times ratings."""

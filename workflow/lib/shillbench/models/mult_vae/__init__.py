@@ -14,7 +14,7 @@ from shillbench.models.shared.neural import BATCHES, EPOCHS, RATE, Neural, early
 if TYPE_CHECKING:
     from shillbench.models.shared.neural.training import Network
 
-USUAL_EPOCHS = 20
+USUAL_EPOCHS = 14
 
 
 class MultVae(Neural):
