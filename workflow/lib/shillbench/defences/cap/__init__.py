@@ -9,7 +9,7 @@ from pydantic import Field
 from shillbench.core.arrays import Counts
 from shillbench.defences.base import ExposureLimit
 
-RATIO = 2.0
+RATIO = 1.25
 
 
 class Cap(ExposureLimit):
