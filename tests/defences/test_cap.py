@@ -1,5 +1,6 @@
 """Capped lists, against sorting all pairs."""
 
+import runpy
 import tracemalloc
 
 import numpy as np
@@ -9,6 +10,7 @@ from shillbench.core.errors import InputError
 from shillbench.defences.cap import Cap, greedy, lists
 from shillbench.defences.cap.lists import capped_lists
 from tests.defences.greedy_pass import greedy_pass
+from tests.samples import ROOT
 
 SCORES = {
     "personal": lambda rng, shape: rng.normal(size=shape),
@@ -57,6 +59,12 @@ def test_a_worked_example():
     scores = np.array([[9, 8, 1, 9.5], [7, 6, 5, 9.5], [8.5, 2, -np.inf, 9.5]])
     found = capped_lists(scores.__getitem__, "abc", "wxyz", [2, 1, 5, 0], k=2, ratio=1)
     assert found.tolist() == [[0, 1], [2, -1], [0, -1]]
+
+
+def test_the_example_keeps_to_its_quotas_and_offers_nothing_that_is_owned():
+    made = runpy.run_path(ROOT / "resources" / "examples" / "capped_lists.py")
+    assert (np.bincount(made["lists"].ravel(), minlength=500) <= 1.25 * made["positives"]).all()
+    assert not any(np.isin(*pair).any() for pair in zip(made["lists"], made["owned"], strict=True))
 
 
 def test_ties_favour_no_item_and_no_user():
