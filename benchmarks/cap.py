@@ -141,7 +141,9 @@ def main():
     parser.add_argument("part", choices=parts)
     parser.add_argument("ratings", nargs="+")
     parser.add_argument("--min-item-ratings", type=int, default=1)
-    parser.add_argument("--models", nargs="+", default=["mf", "user_knn", "item_knn", "als", "ease"])
+    parser.add_argument(
+        "--models", nargs="+", default=["mf", "user_knn", "item_knn", "als", "ease"]
+    )
     parser.add_argument("--attacks", nargs="+", default=PUSHES)
     parser.add_argument("--ratios", nargs="*", type=float, default=[RATIO])
     parser.add_argument("--targets", type=int, default=20)

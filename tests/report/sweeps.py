@@ -97,6 +97,13 @@ _ACCOUNT = {
     "files": [],
     "rows_read": 20000,
     **dict.fromkeys(["rows_incomplete", "rows_merged", "rows_also_in_test"], 0),
+    **dict.fromkeys(["rows_unrated", "rows_other_events", "rows_not_positive"], 0),
+    "feedback": "ratings",
+    "positives": 9600,
+    "level_counts": [4000] * 5,
+    "events": {},
+    "period": None,
+    "time_fault": "",
     "filtered_by": {},
     "targets": {"push": 10, "nuke": 10},
 }
