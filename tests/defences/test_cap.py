@@ -84,7 +84,7 @@ def test_no_array_of_users_by_items_is_made(monkeypatch):
     arguments = range(3000), range(3000), np.full(3000, 6)
     capped_lists(lambda rows: user[rows] @ item.T, range(9), *arguments[1:])
     tracemalloc.start()
-    found = capped_lists(lambda rows: user[rows] @ item.T, *arguments)
+    found = capped_lists(lambda rows: user[rows] @ item.T, *arguments, ratio=2)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 3000 * 3000 and found.min() >= 0 and np.bincount(found.ravel()).max() == 12
