@@ -26,7 +26,7 @@ def cornac(clicks):
     data = Dataset(len(users), len(items), users, items, entries)
 
     def scores(value):
-        # By default it drops the negative weights, which is another model and a less accurate one.
+        # By default it drops the negative weights, which makes it another model.
         model = EASE(lamb=value, posB=False, verbose=False).fit(data)
         return np.vstack([model.score(user) for user in users])
 
