@@ -6,17 +6,17 @@ from shillbench.core.storage import read_parquet, write_json, write_parquet
 from shillbench.data.dataset import Dataset
 from shillbench.evaluation.cell import measure_cell
 from shillbench.evaluation.seeds import measure_seeds
-from shillbench.evaluation.stopwatch import timed
 from shillbench.graph.features import Features
 from shillbench.pipeline.job import running
+from shillbench.pipeline.progress import Progress
 
 with running(globals()) as job:
+    progress = Progress(job)
     model = assemble(job.settings["recipe"], job.tuning(), job.optional("features", Features.load))
     dataset, intent = Dataset.load(job.input.dataset), job.settings["intent"]
     fakes = read_profiles(job.input.profiles, dataset, intent)
     cell = (dataset, model, intent, fakes, read_parquet(job.input.clean), job.settings["top_k"])
-    with timed() as watch:
-        outcome = measure_cell(*cell, "all" if job.settings["all_lists"] else "some")
-    write_json(job.output.times, {"refit_seconds": watch.seconds / len(fakes)})
+    outcome = measure_cell(*cell, "all" if job.settings["all_lists"] else "some", progress.resume)
+    write_json(job.output.times, {"refit_seconds": progress.seconds / len(fakes)})
     write_parquet(job.output.outcome, outcome)
-    write_parquet(job.output.seed_refits, measure_seeds(*cell, outcome))
+    write_parquet(job.output.seed_refits, measure_seeds(*cell, outcome, progress.resume))

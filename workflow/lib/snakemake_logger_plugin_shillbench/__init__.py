@@ -5,6 +5,7 @@ So it imports nothing from there.
 """
 
 import logging
+import re
 import shutil
 import signal
 import sys
@@ -19,7 +20,9 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 
 FAILED = "\nThis job failed:\n"
 """What shillbench's jobs write to their log before the cause of a failure."""
-BAR = "{percentage:3.0f}%|{bar}| {n}/{total} jobs, {elapsed} so far, {remaining} left"
+REFITS_DONE = re.compile(r"Refits done: (\d+) of (\d+)\.")
+"""What a long cell writes there as it goes."""
+BAR = "{percentage:3.0f}%|{bar}| {desc}/{total} jobs, {elapsed} so far, {remaining} left"
 SECONDS_BETWEEN_LINES = 30
 """Where the output is a file and not a terminal, the bar is a line now and then."""
 
@@ -41,6 +44,9 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
         self._bar: Any = None
         self._logs: dict[int, tuple[str, Path]] = {}
         """The title and the log of each running job."""
+        self._done = 0
+        self._shares: dict[Path, float] = {}
+        """How far the long ones among them are, by their logs."""
         self._said: set[str] = set()
         self._errors: list[str] = []
         """Held back, as a failed job's own log tells the cause better."""
@@ -90,7 +96,8 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
                 if not self._is_verbose and not self.common_settings.quiet:
                     self._open_bar(facts["stats"]["total"])
             case "progress" if self._bar is not None:
-                self._bar.update(facts["done"] - self._bar.n)
+                self._done = facts["done"]
+                self._move_bar()
             case "job_info" if facts["log"]:
                 which = ", ".join(f"{name}={value}" for name, value in facts["wildcards"].items())
                 title = facts["rule_name"] + (f" ({which})" if which else "")
@@ -124,10 +131,19 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
 
         if sys.stderr.isatty():
             width = min(shutil.get_terminal_size().columns, 100)
-            self._bar = tqdm(total=total, bar_format=BAR, smoothing=0, ncols=width, nrows=24)
+            self._bar = tqdm(
+                desc="0", total=total, bar_format=BAR, smoothing=0, ncols=width, nrows=24
+            )
         else:
-            self._bar = tqdm(total=total, bar_format=BAR, smoothing=0, ncols=80, file=_Nowhere())
+            self._bar = tqdm(
+                desc="0", total=total, bar_format=BAR, smoothing=0, ncols=80, file=_Nowhere()
+            )
             self._say(f"Running {total} jobs.")
+
+    def _move_bar(self) -> None:
+        self._bar.set_description_str(str(self._done), refresh=False)
+        reached = min(self._done + sum(self._shares.values()), self._bar.total)
+        self._bar.update(max(reached - self._bar.n, 0))
 
     def _close_bar(self) -> None:
         """And show the errors that no job's failure has explained."""
@@ -146,6 +162,7 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
                 for _, log in self._logs.values():
                     self._relay(log, whole=False)
                 if self._bar is not None:
+                    self._move_bar()
                     self._bar.refresh()
                     if not sys.stderr.isatty() and second % SECONDS_BETWEEN_LINES == 0:
                         self._say(str(self._bar))
@@ -153,7 +170,12 @@ class LogHandler(LogHandlerBase):  # type: ignore[misc]
     def _relay(self, log: Path, whole: bool) -> None:
         # While a job runs, its last line may be half written.
         for line in _text(log).partition(FAILED)[0].split("\n")[: None if whole else -1]:
-            self._say(line)
+            if refits := REFITS_DONE.fullmatch(line):
+                self._shares[log] = int(refits[1]) / (int(refits[2]) + 1)
+            else:
+                self._say(line)
+        if whole:
+            self._shares.pop(log, None)
 
     def _job_failed(self, facts: dict[str, Any]) -> None:
         if facts["jobid"] in self._logs and not self._was_ctrl_c(facts["jobid"]):

@@ -1,7 +1,8 @@
 """One cell's outcome: a model refitted after each injection, compared with its clean fit."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal, cast
 
 import numpy as np
@@ -26,6 +27,10 @@ Lists = Literal["all", "some", "none"]
 `some` ranks each target for a sample of users, and judges all lists after the first injection.
 On a small dataset it is `all`.
 """
+Refits = Callable[[int], Iterator[Columns]]
+"""The figures after each injection, from the one at a given position on."""
+Resume = Callable[[int, Refits], Iterable[Columns]]
+"""Gives the figures of that many injections. It may have the first ones from an earlier run."""
 
 
 def measure_cell(
@@ -36,6 +41,7 @@ def measure_cell(
     clean: Columns,
     top_k: list[int],
     lists: Lists = "some",
+    resume: Resume | None = None,
 ) -> Columns:
     """One row per target and k.
 
@@ -47,11 +53,8 @@ def measure_cell(
     after = before = _clean_rows(clean, train.items[dataset.targets[intent]].tolist(), top_k)
     if any(injection.fakes.count for injection in injections):
         lists = "all" if lists == "some" and is_small(dataset) else lists
-        if isinstance(model, Limited):
-            judged = {"all": len(injections), "some": 1, "none": 0}[lists]
-            after = stacked(list(attacked_under_limit(dataset, model, injections, top_k, judged)))
-        else:
-            after = stacked(list(_attacked(dataset, model, injections, top_k, lists)))
+        refits = partial(_refits, dataset, model, injections, top_k, lists)
+        after = stacked(list(resume(len(injections), refits) if resume else refits(0)))
     targets = np.repeat(dataset.targets[intent], len(top_k))
     counts = np.repeat([own.count for own in fakes], len(targets) // len(injections))
     bound = np.full(len(targets), np.nan)
@@ -93,10 +96,29 @@ def measure_cell(
     }
 
 
-def _attacked(
-    dataset: Dataset, model: Model, injections: list[Injection], top_k: list[int], lists: Lists
+def _refits(
+    dataset: Dataset,
+    model: Model,
+    injections: list[Injection],
+    top_k: list[int],
+    lists: Lists,
+    first: int,
 ) -> Iterator[Columns]:
-    """The figures after each injection."""
+    judged = max({"all": len(injections), "some": 1, "none": 0}[lists] - first, 0)
+    if isinstance(model, Limited):
+        return attacked_under_limit(dataset, model, injections[first:], top_k, judged)
+    return _attacked(dataset, model, injections[first:], top_k, lists, judged)
+
+
+def _attacked(
+    dataset: Dataset,
+    model: Model,
+    injections: list[Injection],
+    top_k: list[int],
+    lists: Lists,
+    judged: int,
+) -> Iterator[Columns]:
+    """The figures after each injection. The first `judged` have the nDCG and coverage too."""
     train, seed, eval_set = dataset.train, dataset.seed, evaluation_set(dataset, top_k)
     ranked = ranked_users(dataset, everyone=lists == "all")
     # A route that makes no fit is of no use when all lists are scored, and ranks a sample faster.
@@ -118,9 +140,9 @@ def _attacked(
         if lists == "all":
             to_the_end = replace(eval_set, depth=ranked.depth)
             deep, figures = judge_lists(fit_after(fakes, result), to_the_end, targets, top_k)
-        elif lists == "some" and (number == 0 or deep is None):
+        elif lists == "some" and (number < judged or deep is None):
             fit = fit_after(fakes, result)
-            if number == 0:
+            if number < judged:
                 _, figures = judge_lists(fit, eval_set, targets, top_k)
             deep = deep or result_of(fit.blocks(ranked.users, ranked.depth), ranked, targets)
         result = cast(Result, result or deep)

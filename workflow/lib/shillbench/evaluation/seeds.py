@@ -9,7 +9,7 @@ from shillbench.core.storage import Columns
 from shillbench.data.dataset import Dataset, Intent
 from shillbench.data.ratings import Profiles
 from shillbench.data.targets import refitted_targets
-from shillbench.evaluation.cell import measure_cell
+from shillbench.evaluation.cell import Resume, measure_cell
 from shillbench.evaluation.clean import refit_seed
 from shillbench.evaluation.metrics import stacked
 from shillbench.models.base import Model
@@ -26,6 +26,7 @@ def measure_seeds(
     clean: Columns,
     top_k: list[int],
     outcome: Columns,
+    resume: Resume | None = None,
 ) -> Columns:
     """One row per refit of the clean table, refitted target and k. Refit 0 is `outcome` itself.
 
@@ -43,6 +44,8 @@ def measure_seeds(
         if refit and count and model.seeded:
             reseeded = replace(few, seed=refit_seed(dataset.seed, refit))
             before = clean | {"refit": clean["refit"] - refit}
-            table = measure_cell(reseeded, model, intent, fakes[:count], before, top_k, "none")
+            table = measure_cell(
+                reseeded, model, intent, fakes[:count], before, top_k, "none", resume
+            )
         tables.append({"refit": np.full(rows, refit), **{name: table[name] for name in _COLUMNS}})
     return stacked(tables)

@@ -8,7 +8,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from shillbench.core.errors import InputError
 from shillbench.core.withheld import redacted, revealed, runs_user_code
 from shillbench.pipeline import environment, folders, receipts
-from shillbench.pipeline.digests import digest, read_record, unique_name
+from shillbench.pipeline.digests import digest, read_record, text_digest, unique_name
 
 if TYPE_CHECKING:
     from shillbench.pipeline.watch import Watch
@@ -44,7 +44,12 @@ class Job:
     """A `Path` for each named output. It is moved into place when the job has succeeded."""
     scratch: Path
     earlier_receipt: dict[str, Any]
+    checksums: dict[str, str | None]
+    """Of its inputs and the user's files, when it began."""
+    watch: "Watch | None"
     folders: dict[str, Path] = field(default_factory=dict)
+    began_in: Path = field(default_factory=Path.cwd)
+    adopted: list[receipts.Used] = field(default_factory=list)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -63,6 +68,35 @@ class Job:
         """A new path, for a folder whose files join those in `destination` if the job succeeds."""
         folders.remember_released(self.spec, destination, self.earlier_receipt)
         return self.folders.setdefault(destination, self.scratch / unique_name())
+
+    def used(self) -> receipts.Used:
+        """What its plug-ins and commands have used. Fails if an input or the code was edited."""
+        with chdir(self.began_in):
+            used = self.watch.used() if self.watch else {}
+            edited = [path for path, then in self.checksums.items() if self._checksum(path) != then]
+            _refuse_edits(self.spec, edited)
+        for earlier in self.adopted:
+            for kind, states in earlier.items():
+                used[kind] = states | used.get(kind, {})
+        return used
+
+    def state(self) -> dict[str, Any]:
+        """All that its work so far rests on."""
+        return {"basis": self._basis(), "used": self.used()}
+
+    def adopt(self, states: list[dict[str, Any]]) -> bool:
+        """Whether an unfinished run's work still holds. If so, the receipt will cover its files."""
+        holds = all(state["basis"] == self._basis() for state in states) and not any(
+            receipts.first_change(self.spec, state["used"], self._checksum) for state in states[-1:]
+        )
+        self.adopted.extend(state["used"] for state in states[-1:] if holds)
+        return holds
+
+    def _basis(self) -> str:
+        return text_digest([self.spec["fingerprint"], list(self.checksums.values())])
+
+    def _checksum(self, path: str) -> str | None:
+        return digest(path, self.spec["cache"])
 
 
 @contextmanager
@@ -111,21 +145,21 @@ def _receipted(call: Any, spec: receipts.JobSpec, secrets: dict[str, str]) -> It
     try:
         for path in outputs.values():
             path.parent.mkdir(parents=True)
-        job = Job(
-            spec, secrets, call.wildcards, call.input, SimpleNamespace(**outputs), scratch, earlier
-        )
-        watch = _watch(job, checksum)
+        given = call.wildcards, call.input, SimpleNamespace(**outputs)
+        watch = _watch(spec, checksum, earlier)
+        job = Job(spec, secrets, *given, scratch, earlier, checksums, watch)
 
         yield job
 
-        used = watch.used() if watch else {}
-        _refuse_edits(spec, [path for path, then in checksums.items() if checksum(path) != then])
+        os.chdir(job.began_in)  # A plug-in may have left it.
+        used = job.used()
         for destination, made in job.folders.items():
             checksums |= folders.fill(spec, made, destination)
         for name, path in outputs.items():
             checksums[str(call.output[name])] = checksum(path)
             path.replace(call.output[name])
         receipts.record(spec, checksums, used)
+        receipts.progress_path(spec).unlink(missing_ok=True)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
@@ -139,14 +173,16 @@ def _use_threads(count: int) -> None:
     threadpool_limits(count)  # For the libraries that are loaded already.
 
 
-def _watch(job: Job, checksum: receipts.Checksum) -> "Watch | None":
+def _watch(
+    spec: receipts.JobSpec, checksum: receipts.Checksum, earlier: dict[str, Any]
+) -> "Watch | None":
     """Only for a job that runs a plug-in or a command. The provenance merely lists them."""
-    settings = {key: value for key, value in job.settings.items() if key != "provenance"}
+    settings = {key: value for key, value in spec["settings"].items() if key != "provenance"}
     if not (components := list(filter(runs_user_code, receipts.components(settings)))):
         return None
     from shillbench.pipeline.watch import Watch  # Slow to import, and most jobs do without.
 
-    return Watch(job.spec, components, checksum, job.earlier_receipt.get("used", {}))
+    return Watch(spec, components, checksum, earlier.get("used", {}))
 
 
 def _refuse_edits(spec: receipts.JobSpec, files: list[str]) -> None:

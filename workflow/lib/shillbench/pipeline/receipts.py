@@ -96,6 +96,11 @@ def path_of(spec: JobSpec) -> Path:
     return Path(spec["cache"], "receipts", f"{spec['name']}.json")
 
 
+def progress_path(spec: JobSpec) -> Path:
+    """Where a job that has not finished keeps what it has done."""
+    return Path(spec["cache"], "progress", f"{spec['name']}.jsonl")
+
+
 def why_rerun(spec: JobSpec, checksum: Checksum) -> Rerun | None:
     """None if the job's receipt holds."""
     receipt = read_record(path_of(spec))
@@ -107,7 +112,12 @@ def why_rerun(spec: JobSpec, checksum: Checksum) -> Rerun | None:
     if receipt.get("inputs") != [portable(path, spec) for path in spec["inputs"]]:
         return Rerun("set-of-inputs-changed")
     states: Used = {"files": {_actual(path, spec): then for path, then in receipt["files"].items()}}
-    for kind, recorded in (states | receipt.get("used", {})).items():
+    return first_change(spec, states | receipt.get("used", {}), checksum)
+
+
+def first_change(spec: JobSpec, used: Used, checksum: Checksum) -> Rerun | None:
+    """None if all that a job used is still in the recorded state."""
+    for kind, recorded in used.items():
         for name, then in recorded.items():
             try:
                 now = state(kind, name, checksum)

@@ -1,6 +1,5 @@
 """Record, for a job's receipt, what its plug-ins and commands used outside installed libraries."""
 
-import os
 import sys
 import sysconfig
 import time
@@ -49,10 +48,15 @@ class Watch:
         self._opened = Opened(self._is_users)
 
     def used(self) -> Used:
-        """Stop, and give the state of all that was used."""
+        """The state of all that was used so far. Call it in the folder where the job began."""
+        self._opened.is_listening = False
+        try:
+            return self._used()
+        finally:
+            self._opened.is_listening = True
+
+    def _used(self) -> Used:
         opened = self._opened
-        opened.is_listening = False
-        os.chdir(self._folder)
         syntax.cache_clear()
         # A file that was read and is gone was some program's scratch file.
         read = {path for path, was_there in opened.read.items() if path.exists() or not was_there}

@@ -62,7 +62,7 @@ def _dates(cells: pa.Array, time_format: str | None) -> Floats:
 
 
 def _in_seconds(numbers: Floats) -> Floats:
-    """Seconds for numbers that are all dates, such as 20240131 or 45322.5, or that count smaller units."""
+    """Convert numbers that are all dates, such as 20240131 or 45322.5, or count smaller units."""
     known = np.isfinite(numbers)
     least, most = numbers.min(initial=np.inf, where=known), numbers.max(initial=0, where=known)
     if _SERIAL_1970 <= least <= most < _SERIAL_2100:
