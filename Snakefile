@@ -5,6 +5,7 @@ include: "workflow/rules/graph.smk"
 include: "workflow/rules/attacks.smk"
 include: "workflow/rules/models.smk"
 include: "workflow/rules/defences.smk"
+include: "workflow/rules/audit.smk"
 include: "workflow/rules/report.smk"
 
 

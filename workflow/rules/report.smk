@@ -32,6 +32,7 @@ rule tables:
         **layout.tsv,
         **layout.parquet,
         findings=layout.findings,
+        audit=layout.audit,
         provenance=layout.provenance,
     log:
         layout.log("tables"),

@@ -34,5 +34,5 @@ wildcard_constraints:
     feature_type=NAME,
     hop="[012]",
     attack=NAME,
-    size="[0-9.]+",
+    size="[0-9.]+(?:accounts)?",
     model=f"(?!profiles[.]){NAME}",

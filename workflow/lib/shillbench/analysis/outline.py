@@ -25,6 +25,7 @@ TABLES = (
     "by_band",
     "robustness",
     "worst_case",
+    "accounts",
     "comparisons",
     "noise_floor",
     "seed_refits",
@@ -45,6 +46,11 @@ class Outline:
     """The wildcards of each, as they are written in paths."""
     left_out: list[list[str]]
     """The wildcards, then the reason."""
+    searches: dict[str, list[str]]
+    """The file of each search of accounts, and its wildcards."""
+    named_targets: bool
+    detectors: dict[str, list[str]]
+    """Those that are tried on each dataset."""
     paths: dict[str, str]
     """The pattern of each kind of file to read."""
     seeds: dict[str, int]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from shillbench.analysis import gather, worst_case
+from shillbench.analysis import accounts, gather, worst_case
 from shillbench.analysis.accuracy import above_chance
 from shillbench.analysis.comparisons import (
     VARIANT,
@@ -57,6 +57,7 @@ def tabulate(outline: Outline) -> Tables:
         "by_band": _averaged(_refits_in_every_band(pooled), [*cell, "band"], design),
         "robustness": _robustness(attacked(pooled, outline), design),
         "worst_case": _worst_case(pooled, design),
+        "accounts": accounts.fewest(gather.searches(outline)),
         "comparisons": _comparisons(pooled, variants, design),
         "noise_floor": noise_floor(gather.clean_fits(outline), per_target),
         "seed_refits": refits,
@@ -66,7 +67,7 @@ def tabulate(outline: Outline) -> Tables:
             Pairs(pool(detected, outline), variants, ["detector"]), design, ["auc"], ["detector"]
         ),
         "times": gather.times(outline),
-        "left_out": gather.typed(outline.left_out, [*WILDCARDS, "reason"]),
+        "left_out": gather.typed(outline.left_out, [*WILDCARDS, "reason"], outline),
     }
 
 

@@ -6,9 +6,11 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from shillbench.attacks.base import Attack
 from shillbench.attacks.imported import Imported
+from shillbench.attacks.shared.budget import fake_count
 from shillbench.config.files import load_config
 from shillbench.config.plan import Plan
 from shillbench.core.bundle import presets
@@ -61,10 +63,11 @@ def _try_dataset(bench: Bench, plan: Plan, name: str) -> None:
 
 
 def _import_faults(bench: Bench, plan: Plan) -> Iterator[tuple[str, InputError]]:
+    count = partial(fake_count, users=len(bench.dataset.train.users))
     for name, attack in plan.attacks.items():
         if isinstance(build(attack, Attack), Imported):
             try:
-                bench.forge(name, max(plan.config.sweep.sizes))
+                bench.forge(name, max(plan.config.sweep.sizes, key=count))
             except InputError as fault:
                 yield name, fault
 

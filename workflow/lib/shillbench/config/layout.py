@@ -38,9 +38,14 @@ class Layout:
         self.times = f"{work}/attacks/{attack}/{{model}}.json"
         self.seed_refits = f"{work}/attacks/{attack}/{{model}}.seeds.parquet"
 
+        attack = attack.removesuffix("/size{size}")
+        self.search = f"{work}/attacks/{attack}/{{model}}.search.parquet"
+        self.rings = f"{work}/rings.json"
+
         self.tsv = {f"{name}_tsv": f"{results}/{name}.tsv" for name in TABLES}
         self.parquet = {f"{name}_parquet": f"{results}/{name}.parquet" for name in TABLES}
         self.findings = f"{results}/findings.json"
+        self.audit = f"{results}/audit.json"
         self.provenance = f"{results}/provenance.json"
         self.page = f"{results}/report.html"
         self.figures = f"{results}/report-figures"

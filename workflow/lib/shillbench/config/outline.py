@@ -10,8 +10,6 @@ from shillbench.core.withheld import runs_user_code
 from shillbench.defences.base import Defence, Detector, ExposureLimit
 from shillbench.models.base import Model
 
-USUAL_K = 10
-
 
 def outline(plan: Plan) -> Outline:
     """What the analysis needs to know about a planned sweep."""
@@ -19,9 +17,15 @@ def outline(plan: Plan) -> Outline:
     defended = [name for name, recipe in models.items() if recipe["defence"]]
     kinds = ["outcome", "seed_refits", "pools", "times", "clean", "clean_times", "account"]
     kinds += ["detection"] if plan.detectors else []
+    kinds += ["rings"] if config.scan else []
     return Outline(
         cells=[list(cell) for cell in plan.cells],
         left_out=[[*cell, reason] for cell, reason in plan.left_out.items()],
+        searches={
+            plan.layout.search.format(**cell._asdict()): list(cell) for cell in plan.searches
+        },
+        named_targets=bool(config.targets.items),
+        detectors={name: list(plan.detectors_for(name)) for name in plan.datasets},
         paths={kind: getattr(plan.layout, kind) for kind in kinds},
         seeds={name: dataset.settings.seed or 0 for name, dataset in plan.datasets.items()},
         repeat_of=repeat_of(plan),
@@ -47,7 +51,7 @@ def outline(plan: Plan) -> Outline:
             if (why := plan.detector_obstacle(dataset, detector))
         ],
         together=config.targets.together,
-        k=USUAL_K if USUAL_K in config.top_k else config.top_k[0],
+        k=plan.k,
         reach=config.report.reach,
     )
 

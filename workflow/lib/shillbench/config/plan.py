@@ -19,6 +19,8 @@ from shillbench.config.variants import CLASSIC, FeatureRecipe
 from shillbench.core.components import Component, build
 from shillbench.core.errors import InputError
 
+USUAL_K = 10
+
 
 class Cell(NamedTuple):
     """The six wildcards, as they are spelled in paths."""
@@ -31,8 +33,10 @@ class Cell(NamedTuple):
     model: str
 
 
-def size_text(size: float) -> str:
-    """A size's one spelling: 0.1, 1, 0.00001."""
+def size_text(size: float | str) -> str:
+    """A size's one spelling: 0.1, 1, 0.00001, 30accounts."""
+    if isinstance(size, str):
+        return size.replace(" ", "")
     return f"{Decimal(repr(abs(size))).normalize():f}"
 
 
@@ -91,6 +95,18 @@ class Plan:
     def left_out(self) -> dict[Cell, str]:
         """The cells that cannot apply, each with the reason."""
         return {cell: obstacle for cell, obstacle in self._obstacles.items() if obstacle}
+
+    @cached_property
+    def searches(self) -> list[Cell]:
+        """One cell for each search of accounts, which has no size of its own."""
+        pushes = [c for c in self.cells if self.attacks[c.attack]["settings"]["intent"] == "push"]
+        found = dict.fromkeys(cell._replace(size="") for cell in pushes)
+        return list(found) if self.config.accounts.search else []
+
+    @property
+    def k(self) -> int:
+        """The length of list that the findings and the search of accounts use."""
+        return USUAL_K if USUAL_K in self.config.top_k else self.config.top_k[0]
 
     def left_out_lines(self) -> list[str]:
         """One line for each reason."""

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StrictInt, field_validator, model_validator
 
+from shillbench.attacks.shared.budget import Size
 from shillbench.core.settings import Settings
 from shillbench.data.settings import Filters, Origin, RatingsSource, Split, Targets
 from shillbench.graph.settings import FeatureRules, GraphSource
@@ -13,12 +14,10 @@ from shillbench.graph.settings import FeatureRules, GraphSource
 NAME = "[a-z0-9_]+"
 REPEAT = "-repeat"
 """Stands between a dataset's name and the number of its repeat. No user's name has a dash."""
-MAX_SIZE = 10
 MAX_CELLS = 100_000
 MAX_CANDIDATES = 10_000
 
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
-Size = Annotated[float, Field(strict=False, ge=0, le=MAX_SIZE)]
 Definitions = dict[str, dict[str, Any]]
 
 
@@ -43,7 +42,7 @@ class Sweep(Settings):
     attacks: list[str] = Field(
         ["random", "average"], description="Built in, or defined under `attacks`."
     )
-    sizes: list[Size] = Field([0.01, 0.05], description="Fake users / genuine users.")
+    sizes: list[Size] = Field([0.01, 0.05], description="Fake users / genuine users, or counts such as `30 accounts`.")
     models: list[str] = Field(
         ["user_knn", "item_knn", "mf", "chiron"], description="Built in, or defined under `models`."
     )
@@ -62,6 +61,13 @@ class ReportSettings(Settings):
     reach: float = Field(
         0.1, gt=0, le=1, description="The share of users at which an attack counts as a success."
     )
+
+
+class Accounts(Settings):
+    """The search for the fewest accounts with which a push reaches `report.reach`."""
+
+    search: bool = Field(False, description="Search for each model and target, with each attack.")
+    ceiling: Size = Field(0.1, description="The largest size to try.")
 
 
 class Config(Settings):
@@ -109,6 +115,8 @@ class Config(Settings):
         le=100,
         description="Refits with other seeds, for the noise floor and the intervals.",
     )
+    accounts: Accounts = Field(Accounts(), description="The search that fills accounts.tsv.")
+    scan: bool = Field(False, description="Count the rings that `scan` finds in each dataset.")
     report: ReportSettings = Field(ReportSettings(), description="The settings of the report.")
 
     @field_validator("top_k", "detectors")

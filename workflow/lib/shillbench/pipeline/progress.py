@@ -24,7 +24,7 @@ DONE = "Refits done: {} of {}."
 class Progress:
     """A file of JSON lines. Each holds some refits' figures, and the state that those rest on."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, is_shown: bool = True) -> None:
         self._job, self._path = job, receipts.progress_path(job.spec).absolute()
         self.seconds = 0.0
         """The processor time of the refits so far, whichever run made them."""
@@ -35,11 +35,11 @@ class Progress:
         self._append(lines)
         self._kept = (refit for line in lines for refit in line["refits"])
         self._waiting: list[dict[str, Any]] = []
-        self._written, self._is_first_batch = monotonic(), True
+        self._written, self._is_shown = monotonic(), is_shown
 
     def resume(self, count: int, refits: Refits) -> Iterator[Columns]:
         """The figures of a job's next `count` refits, of which only the missing are made."""
-        is_shown, self._is_first_batch = self._is_first_batch, False
+        is_shown, self._is_shown = self._is_shown, False  # The bar follows the first call alone.
         kept = list(islice(self._kept, count))
         for refit in kept:
             self.seconds += refit["seconds"]

@@ -50,8 +50,12 @@ RATES = {
     "detect": Rate(mb=900, seconds_per_fit=2),
     "tune": Rate(mb=900, seconds_per_fit=None, fits=30),
     "clean": Rate(mb=900, seconds=50, seconds_per_fit=None, fits=3),
+    "scan": Rate(mb=900, seconds=20),
+    "search": Rate(mb=900, seconds=100, seconds_per_fit=None),
     "cell": Rate(mb=900, seconds=100, seconds_per_fit=None),
 }
+SEARCH_REFITS = 12
+"""For each target."""
 SLOWEST_FIT = 20
 """Seconds for a million ratings: `bpr`'s. It stands in for plug-ins and for `optimized`."""
 FITS = {
@@ -63,7 +67,7 @@ FITS = {
 _QUADRATIC = ("UserKnn", "ItemKnn", "SlopeOne")
 """For these, ranking for every user grows as users times ratings."""
 _GROUPS = {"features": "feature_sets", "forge": "forges", "detect": "detections", "cell": "cells"}
-_FITTING = ("tune", "clean", "cell")
+_FITTING = ("tune", "clean", "cell", "search")
 _READERS: dict[str, Any] = {"read": RatingsSource, "graph": GraphSource}
 
 Resource = Callable[[Any, Any, int], int]
@@ -145,6 +149,8 @@ class JobResources:
         fits = rate.fits or len(targets.items) or targets.count
         if script == "cell":
             fits += plan.config.noise_refits * refitted_targets(fits)
+        elif script == "search":  # Each of its refits needs new profiles, too.
+            fits, per_fit = fits * SEARCH_REFITS, per_fit + SLOWEST_FIT
         seconds = rate.seconds + per_fit * fits
         return ceil(BASE_MINUTES + MARGIN * seconds * millions / 60)
 
@@ -164,7 +170,7 @@ class JobResources:
         if script in _READERS:
             dataset = self._plan.datasets[wildcards.dataset]
             inputs = [*inputs, *_READERS[script].files(dataset.settings)]
-        elif script in ("clean", "cell") and not Path(inputs.dataset).exists():
+        elif script in ("clean", "cell", "search") and not Path(inputs.dataset).exists():
             return self._expected_millions(wildcards.dataset)
         return _millions_in(inputs)
 

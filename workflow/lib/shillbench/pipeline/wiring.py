@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from shillbench.analysis.outline import TABLES
+from shillbench.attacks.base import Attack
+from shillbench.attacks.imported import Imported
 from shillbench.config.outline import outline, repeat_of
 from shillbench.config.plan import Plan
 from shillbench.config.recipe import DEFENCE_FEATURES, needs_features
 from shillbench.config.variants import CLASSIC
-from shillbench.core.components import Component
+from shillbench.core.components import Component, build
 from shillbench.data.settings import RatingsSource
 from shillbench.graph.settings import FeatureRules, GraphSource
 from shillbench.pipeline.digests import digest
@@ -18,7 +20,7 @@ from shillbench.pipeline.receipts import named_files
 Values = dict[str, Any]
 
 TEMPLATES = Path(__file__).parent.parent / "report" / "templates"
-_NOT_SHOWN = ("per_target", "summary", "seed_refits", "detection_comparisons", "times")
+_NOT_SHOWN = ("per_target", "summary", "seed_refits", "detection_comparisons", "times", "accounts")
 
 
 class JobSettings:
@@ -71,6 +73,24 @@ class JobSettings:
 
     def cell(self, w: Any) -> Values:
         return self._measuring(w) | {"intent": self._intent(w)}
+
+    def search(self, w: Any) -> Values:
+        plan, attack = self.plan, self.plan.attacks[w.attack]
+        # A file of profiles is known to hold only as many as the sweep's sizes need.
+        is_imported = isinstance(build(attack, Attack), Imported)
+        return {
+            "attack": attack,
+            "feature_type": plan.feature_types.get(w.feature_type),
+            "recipe": plan.models[w.model],
+            "detectors": plan.detectors_for(w.dataset),
+            "features": JobInputs(plan).search_features(w),
+            "k": plan.k,
+            "reach": plan.config.report.reach,
+            "ceiling": plan.config.sweep.sizes if is_imported else [plan.config.accounts.ceiling],
+        }
+
+    def scan(self, w: Any) -> Values:
+        return {}
 
     def detect(self, w: Any) -> Values:
         return {"detectors": self.plan.detectors_for(w.dataset), "intent": self._intent(w)}
@@ -143,6 +163,17 @@ class JobInputs:
     def detector_features(self, w: Any) -> list[str]:
         return self._features_for(w.dataset, *self.plan.detectors_for(w.dataset).values())
 
+    def search_features(self, w: Any) -> dict[str, str]:
+        """What the attack needs, and what the model's defence and the detectors need."""
+        uses = {
+            "attack": self.attack_features(w),
+            "defence": self.defence_features(w) or self.detector_features(w),
+        }
+        return {use: paths[0] for use, paths in uses.items() if paths}
+
+    def all_search_features(self, w: Any) -> list[str]:
+        return list(dict.fromkeys(self.search_features(w).values()))
+
     def tuned(self, w: Any) -> list[str]:
         is_tuned = self.plan.models[w.model]["tune"]
         return [self.layout.tuned.format(dataset=w.dataset, model=w.model)] if is_tuned else []
@@ -158,9 +189,9 @@ class JobInputs:
         return [*(self.layout.coverage.format(dataset=name) for name in graphs), *sorted(sets)]
 
     def measurements(self, w: Any) -> list[str]:
-        """All that the cells, the clean fits and the detectors have written."""
-        patterns = outline(self.plan).paths.values()
-        return [path for pattern in patterns for path in self.plan.each(pattern)]
+        """All that the cells, the clean fits, the detectors and the searches have written."""
+        own = outline(self.plan)
+        return [*(path for kind in own.paths.values() for path in self.plan.each(kind)), *own.searches]
 
     def shown(self, w: Any) -> list[str]:
         """All that the report shows."""
@@ -187,5 +218,6 @@ def _report_sources(plan: Plan) -> Values:
         "coverage": {name: layout.coverage.format(dataset=name) for name in graphs},
         "features": {name: layout.features_parquet.format(dataset=name) for name in swept},
         "findings": layout.findings,
+        "audit": layout.audit,
         "provenance": layout.provenance,
     }

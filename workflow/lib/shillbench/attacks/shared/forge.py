@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from shillbench.attacks.base import Attack, Brief, sorted_ids
-from shillbench.attacks.shared.budget import filler_counts, share_of
+from shillbench.attacks.shared.budget import fake_count, filler_counts
 from shillbench.attacks.shared.obfuscation import obfuscated
 from shillbench.attacks.shared.pools import popularity_matched, semantic_pool
 from shillbench.attacks.shared.timing import Timing
@@ -34,9 +34,22 @@ def forge(
 ) -> tuple[list[Profiles], Notes]:
     """One `Profiles` for each of `dataset.target_groups(attack.intent)`, and notes on the pools.
 
-    `size` is fake users / genuine users. With `features` the attack is semantic.
+    `size` is fake users / genuine users, or a count. With `features` the attack is semantic.
     """
-    briefs = list(_briefs(dataset, attack, size, features, control))
+    counts = [fake_count(size, len(dataset.train.users))]
+    counts *= len(dataset.target_groups(attack.intent))
+    return forge_counts(dataset, attack, counts, features, control)
+
+
+def forge_counts(
+    dataset: Dataset,
+    attack: Attack,
+    counts: list[int],
+    features: "Features | None" = None,
+    control: Control = None,
+) -> tuple[list[Profiles], Notes]:
+    """Like `forge`, with the number of fake users of each injection."""
+    briefs = list(_briefs(dataset, attack, counts, features, control))
     notes = {
         str(dataset.train.items[target]): {
             "short_pool": short,
@@ -60,17 +73,17 @@ def forge(
 def _briefs(
     dataset: Dataset,
     attack: Attack,
-    size: float | str,
+    counts: list[int],
     features: "Features | None",
     control: Control,
 ) -> Iterator[Brief]:
     train, seed = dataset.train, key(dataset.seed, "attacker") >> 1
-    count, known = share_of(size, len(train.users)), train
+    known = train
     if attack.knowledge < 1:
         known = train.where(uniform(train.pair_keys(seed, "knowledge")) < attack.knowledge)
     if attack.weight and known.feedback == "counts":
         known = replace(known, levels=np.array([attack.weight]))
-    for targets in dataset.target_groups(attack.intent):
+    for targets, count in zip(dataset.target_groups(attack.intent), counts, strict=True):
         ids = sorted_ids(train, targets)
         # Lengths come from all training ratings, so that less knowledge is not also less budget.
         fillers = filler_counts(attack.fillers, train, count, stream(seed, ids, "lengths"))
