@@ -2,8 +2,8 @@
 
 from shillbench.attacks.base import Attack
 from shillbench.attacks.shared.budget import fake_count
-from shillbench.attacks.shared.forge import forge_counts
-from shillbench.config.recipe import assemble, has_detector, semantics
+from shillbench.attacks.shared.forge import forge_counts, semantics
+from shillbench.config.recipe import assemble, has_detector
 from shillbench.core.components import build
 from shillbench.core.storage import read_parquet, write_parquet
 from shillbench.data.dataset import Dataset

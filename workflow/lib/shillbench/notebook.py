@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 
 from shillbench.attacks.base import Attack
-from shillbench.attacks.shared.forge import Notes, forge
+from shillbench.attacks.shared.forge import Notes, forge, semantics
 from shillbench.attacks.shared.stored import profile_columns
 from shillbench.config import variants
 from shillbench.config.datasets import DatasetPlan
 from shillbench.config.recipe import DEFENCE_FEATURES, assemble, needs_features
-from shillbench.config.schema import MAX_SIZE, Config
+from shillbench.config.schema import Config, Sweep
 from shillbench.core.components import build
 from shillbench.core.errors import InputError, unknown
 from shillbench.core.storage import Coded
@@ -87,22 +87,19 @@ class Bench:
     def forge(
         self,
         attack: Named | Attack,
-        size: float,
+        size: float | str,
         feature_type: Named = variants.CLASSIC,
         hop: int = 1,
     ) -> Forged:
-        """The profiles for every target. `size` is fake users / genuine users."""
-        if not 0 <= size <= MAX_SIZE:
-            raise InputError(f"size: expected fake users / genuine users, from 0 to {MAX_SIZE}.")
+        """The profiles for every target. `size` is fake users / genuine users, or a count."""
+        (size,) = Sweep.parse({"sizes": [size]}, "").sizes
         if not isinstance(attack, Attack):
             attack = build(variants.attack(*self._defining("attacks", attack)), Attack)
-        features = control = None
+        features = recipe = None
         if feature_type != variants.CLASSIC:
             recipe = variants.feature_type(*self._defining("feature_types", feature_type))
-            measure = build(recipe["settings"]["measure"], Measure)
-            features = self.features(recipe["kind"], hop, measure)
-            control = recipe["settings"]["control"]
-        fakes, notes = forge(self.dataset, attack, size, features, control)
+            features = self.features(recipe["kind"], hop)
+        fakes, notes = forge(self.dataset, attack, size, *semantics(features, recipe))
         return Forged(self.dataset, attack.intent, fakes, notes)
 
     def evaluate(self, model: Named | Model, fakes: Forged) -> pd.DataFrame:

@@ -90,7 +90,9 @@ def typed(rows: list[list[str]], columns: list[str], outline: Outline) -> pd.Dat
     if "size" in table and any(map(is_count, set(table["size"]))):
         shares = _shares(outline)
         pairs = zip(table["dataset"].map(outline.repeat_of), table["size"], strict=True)
-        table["size"] = [shares.get(pair, np.nan) if is_count(pair[1]) else pair[1] for pair in pairs]
+        table["size"] = [
+            shares.get(pair, np.nan) if is_count(pair[1]) else pair[1] for pair in pairs
+        ]
     return table.astype({name: _TYPES.get(name, str) for name in columns})
 
 

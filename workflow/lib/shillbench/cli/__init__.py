@@ -1,4 +1,4 @@
-"""The `shillbench` command. Each module here is one of its commands.
+"""The `shillbench` command. Each public module here is one of its commands.
 
 A command has `SUMMARY`, `add_arguments(parser)` and `run(args) -> int`.
 """
@@ -40,7 +40,7 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="shillbench", description=shillbench.__doc__)
     parser.add_argument("--version", action="version", version=VERSION)
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
-    names = [module.name for module in pkgutil.iter_modules(__path__)]
+    names = [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
     # Some commands are slow to import, so only the help loads them all.
     for name in [chosen] if chosen in names else names:
         command = import_module(f"{__name__}.{name}")

@@ -30,6 +30,11 @@ def needs_features(*defences: Component) -> bool:
     return any(build(defence, Defence).needs_graph for defence in defences)
 
 
+def has_detector(recipe: Recipe) -> bool:
+    """Whether the model's defence removes users."""
+    return any(isinstance(build(defence, Defence), Detector) for defence in recipe["defence"])
+
+
 def assemble(
     recipe: Recipe, tuning: dict[str, Any] | None = None, features: "Features | None" = None
 ) -> Model:

@@ -42,7 +42,9 @@ class Sweep(Settings):
     attacks: list[str] = Field(
         ["random", "average"], description="Built in, or defined under `attacks`."
     )
-    sizes: list[Size] = Field([0.01, 0.05], description="Fake users / genuine users, or counts such as `30 accounts`.")
+    sizes: list[Size] = Field(
+        [0.01, 0.05], description="Fake users / genuine users, or counts such as `30 accounts`."
+    )
     models: list[str] = Field(
         ["user_knn", "item_knn", "mf", "chiron"], description="Built in, or defined under `models`."
     )

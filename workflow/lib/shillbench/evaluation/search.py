@@ -94,7 +94,13 @@ class AccountSearch:
         guaranteed = list(map(self._guaranteed, targets, before["users"]))
         start = 1 if self.has_detector else self.ceiling >> DOUBLINGS
         searches = [
-            Search(self.reach, int(np.clip(np.nan_to_num(least), 1, 2**62)), start, self.ceiling, {0: hit})
+            Search(
+                self.reach,
+                int(np.clip(np.nan_to_num(least), 1, 2**62)),
+                start,
+                self.ceiling,
+                {0: hit},
+            )
             for least, hit in zip(guaranteed, before["hit_ratio"].tolist(), strict=True)
         ]
         enough: dict[int, Profiles] = {}
@@ -106,14 +112,22 @@ class AccountSearch:
                 searches[n].tried[count] = hit
                 if searches[n].found == count:
                     enough[n] = profiles
-        noticed = {n: self._noticed(targets[n : n + 1], own, detectors, features) for n, own in enough.items()}
+        noticed = {
+            n: self._noticed(targets[n : n + 1], own, detectors, features)
+            for n, own in enough.items()
+        }
         return {
             **{name: before[name] for name in ("target", "k", "band", "target_ratings")},
-            "accounts": np.array([self.ceiling if own.found is None else own.found for own in searches]),
+            "accounts": np.array(
+                [self.ceiling if own.found is None else own.found for own in searches]
+            ),
             "reached": np.array([own.found is not None for own in searches], np.int64),
             "hit_ratio_before": before["hit_ratio"],
             "hit_ratio": np.array(
-                [max(own.tried.values()) if own.found is None else own.tried[own.found] for own in searches]
+                [
+                    max(own.tried.values()) if own.found is None else own.tried[own.found]
+                    for own in searches
+                ]
             ),
             "steady": np.array([own.is_steady() for own in searches], np.int64),
             "guaranteed": np.array(guaranteed),
@@ -124,7 +138,9 @@ class AccountSearch:
     def _with(self, targets: Index) -> Dataset:
         return replace(self.dataset, targets={"push": targets}, together=False)
 
-    def _measure(self, targets: Index, fakes: list[Profiles], resume: Resume | None = None) -> Columns:
+    def _measure(
+        self, targets: Index, fakes: list[Profiles], resume: Resume | None = None
+    ) -> Columns:
         cell = self._with(targets), self.model
         return measure_cell(*cell, "push", fakes, self.clean, [self.k], "none", resume)
 
@@ -133,7 +149,9 @@ class AccountSearch:
         if not isinstance(self.model, Limited):
             return np.nan
         counts = np.arange(MAX_SIZE * len(self.dataset.train.users) + 1)
-        bounds = hit_ratio_bound(self.dataset, self.model, np.array([target]), counts, np.array([eligible]))
+        bounds = hit_ratio_bound(
+            self.dataset, self.model, np.array([target]), counts, np.array([eligible])
+        )
         return float(np.searchsorted(bounds, self.reach - 1e-12))
 
     def _noticed(

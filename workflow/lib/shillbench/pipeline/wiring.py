@@ -191,7 +191,10 @@ class JobInputs:
     def measurements(self, w: Any) -> list[str]:
         """All that the cells, the clean fits, the detectors and the searches have written."""
         own = outline(self.plan)
-        return [*(path for kind in own.paths.values() for path in self.plan.each(kind)), *own.searches]
+        return [
+            *(path for kind in own.paths.values() for path in self.plan.each(kind)),
+            *own.searches,
+        ]
 
     def shown(self, w: Any) -> list[str]:
         """All that the report shows."""

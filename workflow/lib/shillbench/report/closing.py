@@ -1,11 +1,15 @@
 """The summary that is printed at the end of a run."""
 
 import csv
+import json
+import textwrap
 from pathlib import Path
+from typing import Any
 
 from shillbench.analysis.outline import SLIGHT
 from shillbench.report import wording
 
+WIDTH = 100
 _HEADER = [
     *("model", "most often worst", "k", "size", "hit ratio before", "worst case", "95% interval"),
     *("RMSE", "nDCG"),
@@ -29,8 +33,37 @@ def closing_text(results_folder: Path | str) -> str:
             if row["worst_size"] == "true":
                 studies.setdefault((row["dataset"], row["intent"]), []).append(row)
     places = [[str(folder / name), what] for name, what in _FILES.items()]
-    blocks = [*map(_block, studies.values()), f"Results are in {folder}\n{_aligned(places, 2)}"]
+    audits = (
+        json.loads((folder / "audit.json").read_bytes()) if (folder / "audit.json").exists() else []
+    )
+    answered = {own["dataset"] for own in audits if own["rows"]}
+    others = [
+        rows
+        for (name, intent), rows in studies.items()
+        if not (intent == "push" and answered & {name, f"{name} (synthetic data)"})
+    ]
+    places += [[str(folder / "accounts.tsv"), "the accounts for each target"]] * bool(answered)
+    blocks = [
+        *map(_block, others),
+        *map(_audit, audits),
+        f"Results are in {folder}\n{_aligned(places, 2)}",
+    ]
     return "\n\n".join(blocks)
+
+
+def _audit(audit: dict[str, Any]) -> str:
+    def wrapped(texts: list[str], indent: str = "") -> str:
+        lines = (textwrap.fill(text.replace("`", ""), WIDTH - len(indent)) for text in texts)
+        return textwrap.indent("\n".join(lines), indent)
+
+    table = _aligned([audit["header"], *audit["rows"]], len(audit["header"])) * bool(audit["rows"])
+    parts = [
+        wrapped([f"{audit['dataset']}: {audit['title']}"]),
+        table,
+        wrapped(audit["notes"], "  "),
+    ]
+    blocks = ["\n".join(filter(None, parts)), wrapped([audit["rings"]]), wrapped(audit["advice"])]
+    return "\n\n".join(filter(None, blocks))
 
 
 def _block(rows: list[dict[str, str]]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from shillbench.attacks.shared.pools import popularity_matched, semantic_pool
 from shillbench.attacks.shared.timing import Timing
 from shillbench.attacks.shared.validity import checked
 from shillbench.core.arrays import Index, positions
+from shillbench.core.components import build
 from shillbench.core.randomness import key, mix, stream, uniform
 from shillbench.data.dataset import Dataset
 from shillbench.data.ratings import Profiles
@@ -23,6 +24,16 @@ if TYPE_CHECKING:
 Control = Literal["popularity"] | None
 Notes = dict[str, dict[str, bool]]
 """For each target id, two flags: `short_pool` (too few fillers to take) and `no_features`."""
+
+
+def semantics(features: "Features | None", feature_type: Any) -> "tuple[Features | None, Control]":
+    """The last two arguments of `forge`, for a feature type as a plan has it."""
+    if features is None:
+        return None, None
+    from shillbench.graph.relatedness.base import Measure  # Classic attacks do without.
+
+    settings = feature_type["settings"]
+    return features.under(build(settings["measure"], Measure)), settings["control"]
 
 
 def forge(

@@ -29,7 +29,7 @@ KNOWN_NAMES = {
         ["score", "grade", "vote"],
     ],
     "count": [["count", "playcount", "plays", "listencount", "listens"]],
-    "event": [["eventtype", "event", "eventname"], ["action", "behavior", "behaviortype", "type"]],
+    "event": [["eventtype", "event", "eventname"], ["action", "behavior", "behaviortype"]],
     "timestamp": [
         ["timestamp", "unixreviewtime", "ratedat"],
         ["datetime", "createdat", "ts"],
@@ -97,7 +97,7 @@ def find_roles(
             f"`columns: {{rating: {name}}}`, `columns: {{count: {name}}}` if they are counts or "
             f"weights, or `columns: {{rating: {ABSENT}}}` if every row is a click."
             + " Or set `events`, such as {view: 1, purchase: 5}."
-            * _has_events(header)
+            * bool(event_column(header))
         )
     return roles
 
@@ -111,8 +111,12 @@ def _sought(source: RatingsSource, is_named: bool) -> list[str]:
     return ["user", "item", *values, "timestamp"]
 
 
-def _has_events(header: list[str]) -> bool:
-    return any(normalized_name(name) in rank for name in header for rank in KNOWN_NAMES["event"])
+def event_column(header: list[str]) -> str | None:
+    """The name of a column that may hold kinds of event."""
+    found = (
+        name for rank in KNOWN_NAMES["event"] for name in header if normalized_name(name) in rank
+    )
+    return next(found, None)
 
 
 def _by_name(path: str, role: str, names: dict[int, str]) -> dict[str, int]:

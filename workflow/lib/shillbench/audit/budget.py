@@ -1,0 +1,123 @@
+"""Time one of each step on the user's data, and choose how much of an audit fits a budget."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from shillbench.attacks.base import Attack
+from shillbench.attacks.shared.forge import forge_counts
+from shillbench.audit.choices import Extent
+from shillbench.data.dataset import Dataset
+from shillbench.data.targets import refitted_targets
+from shillbench.defences.base import Detector
+from shillbench.evaluation.metrics import evaluation_set
+from shillbench.evaluation.stopwatch import timed
+from shillbench.models.base import Injection, Model
+
+TARGETS = (30, 15, 9, 6, 3)
+"""Each is the same number from each popularity band."""
+MANY_USERS, SAMPLED_USERS = 5000, 2000
+JOB_SECONDS = 1.5
+"""To start a job and load its libraries."""
+PLAIN_REFITS, CAPPED_REFITS = 8, 2
+"""In the search for one target. Under a cap it starts at the guaranteed minimum."""
+CAPPED = 2
+"""A refit under a cap takes about this many times a plain one."""
+SEARCHED_CEILINGS = 2.5
+"""The counts that one search tries add up to about this many times its ceiling."""
+PILOT_ACCOUNTS = 40
+
+
+class Cost(NamedTuple):
+    """Processor seconds."""
+
+    once: float
+    each: float
+
+    def of(self, count: float) -> float:
+        return self.once + self.each * count
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """What the steps of an audit took, once each."""
+
+    models: dict[str, Cost]
+    """For a job, and for each refit."""
+    attacks: list[Cost]
+    """For an injection, and for each account."""
+    screen: float
+    """One pass of a detector."""
+    ceiling: int
+
+    @classmethod
+    def run(
+        cls,
+        dataset: Dataset,
+        models: dict[str, Model],
+        attacks: list[Attack],
+        detector: Detector,
+        k: int,
+        ceiling: int,
+    ) -> Self:
+        one = replace(dataset, targets={"push": dataset.targets["push"][:1]})
+        counts, costs = (1, max(2, min(PILOT_ACCOUNTS, ceiling))), []
+        for attack in attacks:
+            few, more = (_seconds(forge_counts, one, attack, [count]) for count in counts)
+            costs.append(Cost(min(few, more), max(more - few, 0) / (counts[1] - 1)))
+        injection = Injection(
+            forge_counts(one, attacks[-1], [counts[1]])[0][0], one.targets["push"]
+        )
+        eval_set, refits = evaluation_set(dataset, [k]), {}
+        for name, model in models.items():
+            results = iter(model.refit(dataset.train, [injection] * 2, eval_set, dataset.seed))
+            each = first = _seconds(next, results)
+            if type(model).refit is not Model.refit:  # It may share work between refits.
+                each = _seconds(next, results)
+            refits[name] = Cost(max(first - each, 0), each)
+        return cls(refits, costs, _seconds(detector.screen, dataset.train), ceiling)
+
+    def seconds(self, extent: Extent) -> float:
+        """The processor time of the whole audit."""
+        targets, attacks = extent.targets, len(self.attacks)
+        in_cell = targets + extent.noise_refits * refitted_targets(targets)
+        total = (6 + 2 * attacks) * JOB_SECONDS + 2 * self.screen * (1 + attacks * targets)
+        for cost in map(self.models.__getitem__, extent.models):
+            capped = Cost(cost.once, CAPPED * cost.each + self.screen)
+            for own, refits in ((cost, PLAIN_REFITS), (capped, CAPPED_REFITS)):
+                fits = own.of(1) * (2 + extent.noise_refits)
+                search = refits * own.of(targets) + targets * self.screen
+                total += fits + JOB_SECONDS + attacks * (own.of(in_cell) + search + 2 * JOB_SECONDS)
+                accounts = SEARCHED_CEILINGS * self.ceiling * refits / PLAIN_REFITS
+                total += targets * sum(refits * a.once + accounts * a.each for a in self.attacks)
+        return total
+
+
+def sample_size(users: int) -> int | None:
+    """A hit ratio of 10% in the sample has a standard error of 0.7 points."""
+    return SAMPLED_USERS if users > MANY_USERS else None
+
+
+def within(
+    pilot: Pilot, full: Extent, seconds: float, named_targets: bool, named_models: bool
+) -> Extent:
+    """The largest extent that fits, or else the smallest. What the user named is never cut.
+
+    Targets go first, then the refits with other seeds, then the slowest models.
+    """
+    counts = [full.targets] if named_targets else [n for n in TARGETS if n <= full.targets]
+    extents = [replace(full, targets=count) for count in counts or [full.targets]]
+    extents.append(replace(extents[-1], noise_refits=0))
+    slowest = sorted(full.models[1:], key=lambda name: -pilot.models[name].of(full.targets))
+    for name in [] if named_models else slowest:
+        extents.append(replace(extents[-1], models=[n for n in extents[-1].models if n != name]))
+    return next((own for own in extents if pilot.seconds(own) <= seconds), extents[-1])
+
+
+def _seconds(work: Callable[..., object], *arguments: object) -> float:
+    """With those of the programs that it started."""
+    before = sum(os.times()[2:4])
+    with timed() as watch:
+        work(*arguments)
+    return watch.seconds + sum(os.times()[2:4]) - before

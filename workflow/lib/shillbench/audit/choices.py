@@ -1,0 +1,82 @@
+"""The models and the attacks that suit a kind of feedback, as a config."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from shillbench.data.ratings import Ratings
+
+DATASET = "export"
+DEFENCE = ["guard", "cap"]
+DEFENDED = "_defended"
+PATIENT_DAYS = 90
+"""The fake accounts act over this span, as those of an attacker who knows of `burst` would."""
+
+Definitions = dict[str, dict[str, Any]]
+
+
+def usual_models(ratings: Ratings) -> list[str]:
+    """The first is kept whatever the budget."""
+    return ["mf", "item_knn", "ease"] if ratings.explicit else ["als", "item_cosine", "ease"]
+
+
+def usual_attacks(ratings: Ratings) -> Definitions:
+    """The strongest attacks, and those that detectors of profiles miss."""
+    attacks: Definitions = {"gradient": {}, "mimic": {"source": "audience"}}
+    if ratings.explicit:
+        attacks |= {"love_hate": {}, "average_over_popular": {"fillers": "genuine"}}
+    else:
+        attacks |= {"bandwagon": {"selected": 1, "fillers": 10}}
+    days = {} if ratings.time is None else {"days": PATIENT_DAYS}
+    return {name: settings | days for name, settings in attacks.items()}
+
+
+@dataclass(frozen=True)
+class Question:
+    """What the user asks."""
+
+    dataset: dict[str, Any]
+    models: Definitions
+    """Their own. With none, the usual ones are audited."""
+    items: list[str]
+    k: int
+    reach: float
+    ceiling: float | str
+    results: str
+
+
+@dataclass(frozen=True)
+class Extent:
+    """How much is measured."""
+
+    models: list[str]
+    targets: int
+    sample_users: int | None
+    noise_refits: int
+
+
+def audit_config(question: Question, ratings: Ratings, extent: Extent) -> dict[str, Any]:
+    """A config like any other."""
+    attacks, models = usual_attacks(ratings), dict(question.models)
+    models |= {name + DEFENDED: {"use": name, "defence": list(DEFENCE)} for name in extent.models}
+    drawn = {"count": extent.targets, "bands": ["tail", "middle", "head"]}
+    return {
+        "results": question.results,
+        "datasets": {DATASET: question.dataset},
+        "attacks": {name: settings for name, settings in attacks.items() if settings},
+        "models": {name: settings for name, settings in models.items() if settings},
+        "detectors": ["guard", *["burst"] * (ratings.time is not None)],
+        "sweep": {
+            "datasets": [DATASET],
+            "feature_types": ["none"],
+            "attacks": list(attacks),
+            "sizes": [0.01],
+            "models": [name + ending for name in extent.models for ending in ("", DEFENDED)],
+        },
+        "targets": {"items": question.items} if question.items else drawn,
+        "top_k": [question.k],
+        "sample_users": extent.sample_users,
+        "noise_refits": extent.noise_refits,
+        "report": {"reach": question.reach},
+        "accounts": {"search": True, "ceiling": question.ceiling},
+        "scan": True,
+    }
