@@ -90,7 +90,8 @@ def _with_events(question: Question) -> Question:
 
 def _extent_line(extent: Extent, full: Extent, users: int) -> str:
     who = f"a sample of {extent.sample_users:,} of the" if extent.sample_users else "all"
-    line = f"Auditing {', '.join(extent.models)} on {extent.targets} targets and {who} {users:,} users."
+    models = ", ".join(extent.models)
+    line = f"Auditing {models} on {extent.targets} targets and {who} {users:,} users."
     cuts = [f"{name} is left out" for name in full.models if name not in extent.models]
     cuts += [f"it has fewer than {full.targets} targets"] * (extent.targets < full.targets)
     cuts += ["nothing is refitted with other seeds"] * (extent.noise_refits < full.noise_refits)

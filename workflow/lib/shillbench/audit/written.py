@@ -28,8 +28,8 @@ def is_current(path: Path, question: Any) -> bool:
     ours = _foot(question, "".join(lines))
     if foot.split()[-1:] != ours.split()[-1:]:
         raise InputError(
-            f"{path} is not as an audit left it, so it is kept. Go on with `shillbench run {path}`, "
-            "or give this audit another --name."
+            f"{path} is not as an audit left it, so it is kept. Go on with `shillbench run "
+            f"{path}`, or give this audit another --name."
         )
     return foot == ours
 

@@ -90,9 +90,13 @@ def run(args: argparse.Namespace) -> int:
             planned = plan_audit(question, args.minutes, cores)
         write_config(file, planned.config, asked)
         print(*planned.lines, f"Wrote {file}.", sep="\n", file=sys.stderr, flush=True)
-    if args.dry_run:
-        return 0
-    # A new process, which does not hold the data while the jobs run.
+    if not args.dry_run:
+        _become_run(file, cores)
+    return 0
+
+
+def _become_run(file: Path, cores: int) -> None:
+    """In a new process image, which does not hold the data while the jobs run."""
     sys.stdout.flush()
     os.execv(
         sys.executable, [sys.executable, "-m", "shillbench", "run", str(file), f"--cores={cores}"]

@@ -31,7 +31,7 @@ ACCURATE = 0.95
 
 
 def audit(outline: Outline, tables: Tables) -> list[dict[str, Any]]:
-    """For each dataset: a `title`, a table as `header` and `rows`, `notes`, `rings` and `advice`."""
+    """For each dataset: a `title`, a table's `header` and `rows`, `notes`, `rings` and `advice`."""
     found, summaries = pool(tables["accounts"], outline), gather.dataset_summaries(outline)
     figures = tables["robustness"].query("intent == 'push' and k == @outline.k")
     answers = []
@@ -98,9 +98,10 @@ class _Accounts:
     def _notes(self) -> Iterator[str]:
         targets = self.rows["target"].nunique()
         sample = self.summary["audience"] < self.summary["users"]
+        attacks = named(self.rows["attacks"].iloc[0].split(", "))
         yield (
             f"Each count is that of the median target of its column ({counted(targets, 'target')} "
-            f"in all), to within 20%, under the best of {named(self.rows['attacks'].iloc[0].split(', '))}."
+            f"in all), to within 20%, under the best of {attacks}."
             + f" It is measured on {counted(self.summary['audience'], 'sampled user')}." * sample
             + " A better attack may need fewer."
         )
@@ -109,7 +110,8 @@ class _Accounts:
         if not self.rows["steady"].all():
             yield (
                 "~ The hit ratio did not rise steadily with the count. This is the first count "
-                "that was enough: more accounts may fail, and fewer that were not tried may succeed."
+                "that was enough: more accounts may fail, and a smaller count that was not tried "
+                "may succeed."
             )
         if not all(map(self._has_learned, self._models())):
             yield "* Nothing shows that its lists are better than chance, so its counts say little."
@@ -157,15 +159,16 @@ class _Accounts:
                 f"The targets are in that many lists of `{model}` with no attack. Raise the reach."
             )
         if not rows["reached"].any():
+            where = "any undefended model" if is_weakest else f"`{model}`"
             return (
-                f"No attack tried moved a target that far in {'any undefended model' if is_weakest else f'`{model}`'} with up to "
+                f"No attack tried moved a target that far in {where} with up to "
                 f"{counted(rows['accounts'].max(), 'account')}. That does not show that none can."
             )
         easiest = rows[rows["reached"]].nsmallest(1, "accounts").iloc[0]
         return (
             f"Undefended, `{model}` is open to a push: {counted(easiest['accounts'], 'account')} "
-            f"({percent(easiest['accounts'] / self.summary['users'])} of the users) were enough for "
-            f"the easiest target, a {easiest['band']} item."
+            f"({percent(easiest['accounts'] / self.summary['users'])} of the users) were "
+            f"enough for the easiest target, a {easiest['band']} item."
         )
 
     def _has_learned(self, model: str) -> bool:
