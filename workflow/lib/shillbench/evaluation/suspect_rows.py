@@ -1,14 +1,15 @@
 """The rows of `shillbench scan`: each ring's items and users, with a reason in words."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shillbench.core.arrays import Index
 from shillbench.data.ratings import Ratings
+from shillbench.defences.guard import Guard
 from shillbench.defences.shared.rings import votes
-from shillbench.evaluation.suspects import Finding
+from shillbench.evaluation.suspects import Finding, scan
 
 MIN_AGREEMENT = 0.8
 """A ring is also listed for another item if this share of it casts most of that item's votes."""
@@ -79,3 +80,15 @@ def _mean_change(ratings: Ratings, item: int, members: Index) -> str:
     if not len(rest):
         return " Nobody else has rated it."
     return f" Its mean is {values.mean():.2f} with the ring and {rest.mean():.2f} without."
+
+
+def ring_counts(ratings: Ratings) -> dict[str, Any]:
+    """How many rings, users and items a scan lists at its usual threshold, and what it ran."""
+    rings, _ = scan(ratings, Guard().threshold)
+    rows = list(suspects(ratings, rings))
+    return {
+        "detectors": ["guard", *["burst"] * bool(ratings.period)],
+        "rings": len(rings),
+        "users": len({row.user for row in rows} - {""}),
+        "items": len({row.item for row in rows}),
+    }
