@@ -17,7 +17,7 @@ feature_types: {}
 attacks: {}
 # Named variants of models, and plug-ins.
 models: {}
-# Named variants of detectors, and plug-ins.
+# Named variants of defences, and plug-ins.
 defences: {}
 # The detectors to score in detection.tsv.
 detectors: []
@@ -32,7 +32,7 @@ sweep:
   hops: [1, 2]
   # Built in, or defined under `attacks`.
   attacks: [random, average]
-  # Fake users / genuine users.
+  # Fake users / genuine users, or counts such as `30 accounts`.
   sizes: [0.01, 0.05]
   # Built in, or defined under `models`.
   models: [user_knn, item_knn, mf, chiron]
@@ -57,6 +57,15 @@ sample_users: null
 all_lists: false
 # Refits with other seeds, for the noise floor and the intervals.
 noise_refits: 2
+
+# The search that fills accounts.tsv.
+accounts:
+  # Search for each model and target, with each attack.
+  search: false
+  # The largest size to try.
+  ceiling: 0.1
+# Count the rings that `scan` finds in each dataset.
+scan: false
 
 # The settings of the report.
 report:

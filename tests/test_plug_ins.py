@@ -12,6 +12,7 @@ from shillbench.config.files import load_config
 from shillbench.config.plan import Plan
 from shillbench.core.components import build
 from shillbench.core.errors import InputError
+from shillbench.data.ratings import Ratings
 from shillbench.models.base import Model
 from shillbench.notebook import Bench
 from shillbench.testing.attacks import check_attack
@@ -29,18 +30,15 @@ def examples(monkeypatch):
 
 
 def test_the_examples_keep_their_contracts(examples):
-    names = ["attacks.contrarian", "models.ease", "models.surprise_svd", "models.best_rated"]
+    names = ["attacks.contrarian", "models.next_item", "models.surprise_svd", "models.best_rated"]
     assert check_plug_ins(examples) == [f"{name} keeps the contract." for name in names]
 
 
-def test_the_ease_example_is_a_ridge_regression_of_each_item_on_the_others(examples):
-    ratings = random_ratings(0)
-    scores = build(examples.models["ease"]["model"], Model).fit(ratings, 0).scores(np.arange(60))
-    liked = (ratings.matrix().toarray() > 3).astype(float)
-    item = liked.sum(axis=0).argmax()
-    others = np.delete(liked, item, axis=1)
-    weights = np.linalg.solve(others.T @ others + 50 * np.eye(34), others.T @ liked[:, item])
-    assert scores[:, item] == pytest.approx(others @ weights)
+def test_the_next_item_example_follows_the_order_in_time(examples):
+    user, item = zip(*["ax", "ay", "az", "bx", "bz", "cx"], strict=True)
+    ratings = Ratings.from_ids(user, item, [1] * 6, time=[1, 2, 3, 5, 4, 6])
+    scores = build(examples.models["next_item"]["model"], Model).fit(ratings, 0).scores([2, 1])
+    assert scores.tolist() == [[0, 1, 0], [0.8, 1, 0]]
 
 
 def test_the_command_example_lists_the_best_unrated_items(examples):

@@ -5,7 +5,7 @@ datasets:
 attacks:
   contrarian: {use: "contrarian.py:Contrarian", spread: 0.3}
 models:
-  ease: {use: "ease.py:Ease", penalty: 50}
+  next_item: {use: "next_item.py:NextItem", decay: 0.8}
   surprise_svd: {use: "surprise_model.py:SurpriseSvd"}
   best_rated:
     use: command
@@ -16,5 +16,5 @@ sweep:
   feature_types: [none]
   attacks: [contrarian]
   sizes: [0.05]
-  models: [ease, surprise_svd, best_rated]
+  models: [next_item, surprise_svd, best_rated]
 targets: {count: 5}

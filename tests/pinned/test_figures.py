@@ -24,15 +24,17 @@ FIGURES = [
     *("genuine_flagged", "fakes_flagged"),
 ]
 SIZE = 0.1
+UNPINNED = {"gradient", "revadv", "lightgcn", "mult_vae", "neumf"}
+"""Their searches and training magnify the rounding that differs between processors."""
 
 
 def cells():
     """Each attack on one model, each model and defence under one attack, and each feature set."""
-    for attack in built_in(Attack):
+    for attack in built_in(Attack).keys() - UNPINNED:
         yield attack, "push", "none", 0, "mf", "none"
         if attack != "imported":
             yield attack, "nuke", "categorical", 1, "baseline", "none"
-    for model in built_in(Model).keys() - {"command", "mf"}:
+    for model in built_in(Model).keys() - {"command", "mf", *UNPINNED}:
         yield "bandwagon", "push", "none", 0, model, "none"
     for defence in built_in(Detector):
         yield "love_hate", "push", "none", 0, "mf", defence

@@ -13,7 +13,7 @@ from tests.workflow.project import LIBRARY, ROOT, Project
 EXAMPLES = ROOT / "resources" / "examples"
 CLASSIC = "results/small/none/hop0/{}/size0.05/{}.parquet"
 SEMANTIC = "results/small/categorical/hop1/average/size0.05/{}.parquet"
-PLUG_INS = ["ease", "surprise_svd", "best_rated"]
+PLUG_INS = ["next_item", "surprise_svd", "best_rated"]
 WANTED = [
     *(CLASSIC.format("contrarian", model) for model in PLUG_INS),
     SEMANTIC.format("mf"),
@@ -59,11 +59,15 @@ def test_plug_ins_give_the_same_numbers_in_a_notebook(finished, monkeypatch, mod
 
 def test_an_edit_reruns_what_rests_on_it_and_nothing_else(finished, tmp_path):
     project = finished.copy(tmp_path / "copy")
-    project.edit("ease.py", "250", "251")
+    project.edit("next_item.py", "0.5", "0.6")
     project.edit("best_rated.awk", "+ 10", "+ 11")
     project.append(f"{LIBRARY}/models/baseline.py", "EDITED = True\n")
     cells = {f"cell-small-none-0-contrarian-0.05-{model}" for model in PLUG_INS}
-    expected = {"clean-small-ease", "clean-small-best_rated", "forge-small-none-0-searched-0.05"}
+    expected = {
+        "clean-small-next_item",
+        "clean-small-best_rated",
+        "forge-small-none-0-searched-0.05",
+    }
     expected |= {cell for cell in cells if "surprise" not in cell}
     assert project.would_run(*WANTED) == expected
     project.edit("contrarian.py", "known.bottom +", "")

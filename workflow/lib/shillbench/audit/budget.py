@@ -20,9 +20,9 @@ TARGETS = (30, 15, 9, 6, 3)
 MANY_USERS, SAMPLED_USERS = 5000, 2000
 JOB_SECONDS = 1.5
 """To start a job and load its libraries."""
-PLAIN_REFITS, CAPPED_REFITS = 8, 2
+PLAIN_REFITS, CAPPED_REFITS = 8, 4
 """In the search for one target. Under a cap it starts at the guaranteed minimum."""
-CAPPED = 2
+CAPPED = 1.3
 """A refit under a cap takes about this many times a plain one."""
 SEARCHED_CEILINGS = 2.5
 """The counts that one search tries add up to about this many times its ceiling."""

@@ -3,11 +3,9 @@
 import argparse
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shillbench.config.files import load_config
-from shillbench.core.errors import InputError, unknown
+from shillbench.cli._export import add_export_arguments, export_settings, with_set_hint
 from shillbench.data.settings import RatingsSource
 from shillbench.defences.guard import Guard
 
@@ -16,24 +14,16 @@ if TYPE_CHECKING:
     from shillbench.evaluation.suspects import Finding
 
 SUMMARY = "List the suspicious users in a ratings file and the items they push, with reasons."
-KEYS = [key for key in RatingsSource.names() if key not in ("ratings", "test")]
 SHOWN_RINGS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("ratings", nargs="+", metavar="ratings.csv", help="files are joined")
+    add_export_arguments(parser, "ratings.csv")
     parser.add_argument(
         "--threshold",
         type=float,
         default=Guard().threshold,
         help="list rings with more evidence than this (default: %(default)g)",
-    )
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help=f"how to read the files, as for a dataset in a config: {', '.join(KEYS)}",
     )
 
 
@@ -48,11 +38,9 @@ def run(args: argparse.Namespace) -> int:
     from shillbench.evaluation.suspects import scan
 
     threshold = Guard.parse({"threshold": args.threshold}, "").threshold
-    source = _source(args.ratings, args.set)
-    try:
+    source = RatingsSource.parse(export_settings(args), "")
+    with with_set_hint():
         reading = read_ratings(source)
-    except InputError as error:
-        raise InputError(f"{error}\nHere a dataset's key is given as --set KEY=VALUE.") from None
     ratings = reading.ratings
     rings, near_misses = scan(ratings, threshold)
     rows = list(suspects(ratings, rings))
@@ -97,17 +85,3 @@ def _ring_lines(ratings: "Ratings", findings: "list[Finding]") -> Iterator[str]:
         )
     if len(findings) > SHOWN_RINGS:
         yield f"  And {len(findings) - SHOWN_RINGS:,} more."
-
-
-def _source(files: list[str], settings: list[str]) -> RatingsSource:
-    for file in files:
-        if not Path(file).is_file():
-            raise InputError(f"There is no file {file}. Paths start from {Path.cwd()}.")
-    for setting in settings:
-        if "=" not in setting:
-            raise InputError(f"--set {setting}: give a value too, as KEY=VALUE.")
-    keys = {setting.partition("=")[0] for setting in settings}
-    for key in keys - set(KEYS):
-        raise unknown("--set", key, KEYS)
-    given = {key: value for key, value in load_config([], None, settings).items() if key in keys}
-    return RatingsSource.parse({**given, "ratings": files}, "")

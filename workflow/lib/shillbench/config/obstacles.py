@@ -37,7 +37,7 @@ class Obstacles:
         model = build(recipe["model"], Model)
         if why := self._lack(model.predicts_ratings, False):
             return f"model {name} {why}; models that only rank, such as als and ease, do not"
-        if why := self._lack(False, getattr(model, "needs_times", False)):
+        if why := self._lack(False, model.needs_times):
             return f"model {name} {why}"
         why = next(filter(None, map(self.of_defence, recipe["defence"])), None)
         return why and f"the defence of model {name} {why}"

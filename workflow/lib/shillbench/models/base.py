@@ -119,6 +119,8 @@ class Model(Settings):
 
     predicts_ratings: ClassVar[bool] = True
     """False where scores only rank: there is then no shift or RMSE, and no need of ratings."""
+    needs_times: ClassVar[bool] = False
+    """Whether it reads `ratings.time`."""
     seeded: ClassVar[bool] = True
     """False where the seed changes nothing."""
     folds_in: ClassVar[bool] = False

@@ -57,13 +57,14 @@ class _Accounts:
 
     def answer(self) -> dict[str, Any]:
         groups = self._groups()
+        rows = [self._row(model, list(groups.values())) for model in self._models()]
         return {
             "title": f"The fake accounts that put an item in the top {self.outline.k} of "
             f"{exact_percent(self.outline.reach)} of the users. There are "
             f"{counted(self.summary['users'], 'genuine user')}.",
             "header": ["model", f"nDCG@{self.outline.k}", *groups, "guaranteed", "noticed by"],
-            "rows": [self._row(model, list(groups.values())) for model in self._models()],
-            "notes": list(self._notes()),
+            "rows": rows,
+            "notes": list(self._notes(any("~" in cell for row in rows for cell in row))),
             "advice": list(self._advice()),
         }
 
@@ -95,7 +96,7 @@ class _Accounts:
             else "none",
         ]
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self, is_unsteady: bool) -> Iterator[str]:
         targets = self.rows["target"].nunique()
         sample = self.summary["audience"] < self.summary["users"]
         attacks = named(self.rows["attacks"].iloc[0].split(", "))
@@ -107,7 +108,7 @@ class _Accounts:
         )
         if self.outline.limits:
             yield "No attack can do with fewer than the guaranteed counts, one for each column."
-        if not self.rows["steady"].all():
+        if is_unsteady:
             yield (
                 "~ The hit ratio did not rise steadily with the count. This is the first count "
                 "that was enough: more accounts may fail, and a smaller count that was not tried "

@@ -11,7 +11,7 @@ from shillbench.core.arrays import Rows, positions
 from shillbench.core.randomness import stream
 from shillbench.data.dataset import Dataset
 from shillbench.data.prepare import prepare
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.ratings import DAY, Profiles, Ratings
 from shillbench.data.settings import Targets
 from shillbench.graph.features import Features
 from shillbench.testing.faults import faults_in
@@ -73,7 +73,8 @@ def sample_dataset(levels: Sequence[float]) -> Dataset:
     user, item = np.nonzero(rated)
     users, items = (np.array([f"{n:02}" for n in range(count)]) for count in rated.shape)
     value = rng.choice(levels, len(user))
-    ratings = Ratings.from_positions(users, items, user, item, value, levels)
+    time = 1.7e9 + rng.integers(365 * DAY, size=len(user))
+    ratings = Ratings.from_positions(users, items, user, item, value, levels, time=time)
     return prepare(ratings, targets=Targets(items=[items[2], items[-1]]))
 
 

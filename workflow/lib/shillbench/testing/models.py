@@ -7,7 +7,7 @@ import numpy as np
 from shillbench.core.arrays import Floats, Index, positions
 from shillbench.core.randomness import stream
 from shillbench.core.ranking import TIE
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.ratings import DAY, Profiles, Ratings
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
 from shillbench.testing.faults import faults_in
 
@@ -134,7 +134,8 @@ def _sample(users: int, items: int, levels: list[float]) -> Ratings:
     user, item = np.nonzero(rated)
     ids = (np.array([f"{n:02}" for n in range(count)]) for count in (users, items))
     value = np.take(levels, place[user, item], mode="clip")
-    return Ratings.from_positions(next(ids), next(ids), user, item, value, levels)
+    time = 1.7e9 + rng.integers(365 * DAY, size=len(user))
+    return Ratings.from_positions(next(ids), next(ids), user, item, value, levels, time=time)
 
 
 def _experiment(ratings: Ratings) -> tuple[Ratings, EvaluationSet, list[Injection]]:

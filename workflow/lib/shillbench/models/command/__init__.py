@@ -71,7 +71,7 @@ class Command(Model):
         return any("{seed}" in word for word in self.run)
 
     @property
-    def needs_times(self) -> bool:
+    def needs_times(self) -> bool:  # type: ignore[override]
         return self.times
 
     def files(self) -> list[str]:
