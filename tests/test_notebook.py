@@ -56,7 +56,7 @@ def test_mistakes_are_named(bench, tmp_path):
         (lambda: bench.forge("averag", 0.1), "'averag' is not known"),
         (lambda: bench.forge(Average, 0.1), "a class as an instance"),
         (lambda: Bench(pd.DataFrame({"user": [1]})), "got a DataFrame. Give ratings as a file"),
-        (lambda: bench.forge("average", 50), "size: expected"),
+        (lambda: bench.forge("average", 50), "sizes: expected"),
         (lambda: bench.forge("average", 0.1, "all", hop=3), "hop: 3 is not known"),
         (lambda: clicks.forge("average", 0.1, "all"), "has no graph"),
         (lambda: clicks.evaluate("mf", clicks.forge("random", 1)), "needs ratings"),

@@ -9,7 +9,7 @@ from shillbench.pipeline.wiring import JobInputs, JobSettings
 @pytest.mark.parametrize(
     ("text", "applicable"),
     [
-        ("user,item,rating\na,x,1\n", ["guard", "rdma"]),
+        ("user,item,rating\na,x,1\na,y,2\n", ["guard", "rdma"]),
         ("user,item\na,x\n", ["guard"]),
         (None, ["guard", "rdma", "semantic"]),
     ],
