@@ -14,7 +14,7 @@ from tests.samples import random_ratings
 HEURISTICS = {
     name: kind
     for name, kind in built_in(Attack).items()
-    if name not in ("optimized", "gradient", "imported")
+    if name not in ("optimized", "gradient", "revadv", "imported")
 }
 
 
