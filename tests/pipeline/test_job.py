@@ -23,7 +23,8 @@ def call(script, tmp_path, monkeypatch):
     monkeypatch.setattr(job.gc, "freeze", lambda: None)
     results = str(tmp_path / "results")
     params = SimpleNamespace(spec=receipts.job_spec("job", {}, str(script), [], results, results))
-    return SimpleNamespace(params=params, log=[tmp_path / "log"], input=[], output={}, wildcards={})
+    given = {"input": [], "output": {}, "wildcards": {}, "resources": {}, "threads": 1}
+    return SimpleNamespace(params=params, log=[tmp_path / "log"], **given)
 
 
 @pytest.mark.parametrize(
