@@ -1,6 +1,6 @@
 """Whom `burst` flags in a clean file, and what it finds of rings of 30 that are planted in it.
 
-    python -m benchmarks.burst RATINGS [--attacks mimic gradient]
+    python -m benchmarks.burst RATINGS [--attacks mimic gradient] [--targets 100]
 
 The file is read as ratings and as clicks. A ring is found if four fifths of it are flagged. It acts
 in the last three days, or at a random date after the first tenth of the file's time. Its target is
@@ -24,10 +24,7 @@ from shillbench.data.settings import RatingsSource, Targets
 from shillbench.defences.burst import Burst
 
 RING, FOUND, STRETCHED = 30, 0.8, 25
-TARGETS = {
-    "All": Targets(count=100),
-    **{band: Targets(count=20, bands=[band]) for band in ("tail", "middle", "head")},
-}
+BANDS = ("tail", "middle", "head")
 DAYS = (7, 14, 30, 45, 60, 90, 180)
 
 
@@ -57,10 +54,11 @@ def outcome(ratings, rings):
     return f"{found:.0%}", f"{flags[:, :-RING].mean():.2%}"
 
 
-def measure(ratings, name):
+def measure(ratings, name, count):
     attack = ATTACKS[name]()
-    last = [planted(ratings, attack, targets) for targets in TARGETS.values()]
-    row(f"{name}, {ratings.feedback}", *TARGETS, "Genuine flagged")
+    draws = [Targets(count=count), *(Targets(count=count // 5, bands=[band]) for band in BANDS)]
+    last = [planted(ratings, attack, targets) for targets in draws]
+    row(f"{name}, {ratings.feedback}", "all", *BANDS, "Genuine flagged")
     for date, groups in (
         ("last", last),
         ("random", [moved(ratings, g, attack.days) for g in last]),
@@ -75,6 +73,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ratings", nargs="+")
     parser.add_argument("--attacks", nargs="*", default=["mimic", "gradient"])
+    parser.add_argument("--targets", type=int, default=100, help="and a fifth as many a band")
     args = parser.parse_args()
     ratings = read_ratings(RatingsSource(ratings=args.ratings)).ratings
     with threadpool_limits(1):
@@ -83,7 +82,7 @@ def main():
             flagged = np.mean(scores > Burst().threshold)
             print(f"Clean {form.feedback}: {flagged:.2%} flagged, most evidence {scores.max():.1f}")
             for name in args.attacks:
-                measure(form, name)
+                measure(form, name, args.targets)
 
 
 if __name__ == "__main__":

@@ -4,11 +4,15 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
+from shillbench.attacks.mimic import Mimic
+from shillbench.attacks.shared.forge import forge
 from shillbench.data.io.read import read_ratings
+from shillbench.data.prepare import prepare
 from shillbench.data.ratings import DAY, Ratings
-from shillbench.data.settings import RatingsSource
+from shillbench.data.settings import RatingsSource, Targets
 from shillbench.defences.burst import Burst
 from shillbench.defences.burst.windows import evidence
+from shillbench.evaluation.detection import measure_detection
 from tests.defences.shop import DAYS, Shop
 from tests.samples import real
 
@@ -68,6 +72,15 @@ def test_the_items_that_a_ring_shares_incriminate_nobody_else():
     shop.rate(sorted(ring), "item20", 5)
     shop.rate(shop.some(shop.arrived(DAYS - 3, DAYS)[:10], 3), "item20", 5)
     assert flagged(shop.ratings()) == ring
+
+
+@pytest.mark.parametrize("intent", ["push", "nuke"])
+def test_mimic_is_found_unless_it_is_slow(intent):
+    dataset = prepare(Shop().ratings(), targets=Targets(items=["item120"]))
+    for days, recall in ((3, 1), (300, 0)):
+        fakes = forge(dataset, Mimic(intent=intent, days=days), 0.015)[0]
+        quality = measure_detection(dataset, {"burst": Burst()}, intent, fakes)
+        assert quality["recall"] == [recall] and quality["false_positive_rate"] <= 0.002
 
 
 def launch(shop, day, item="new"):
