@@ -14,6 +14,7 @@ from shillbench.core.tsv import write_table
 from shillbench.data.targets import refitted_targets
 from shillbench.evaluation.seeds import FIGURES
 from shillbench.pipeline.wiring import JobSettings
+from shillbench.report.audit import audit
 from shillbench.report.content import Content
 from shillbench.report.findings.compose import compose
 
@@ -22,6 +23,15 @@ GUARDED = {"use": "mf", "defence": "rdma"}
 GENUINE_USERS = 1000
 ONE_CELL = {"feature_types": ["none"], "attacks": ["random"], "sizes": [0.01], "models": ["mf"]}
 HOSTILE = "</script></pre><img src=x onerror=console.error(1)>{{ 1 }}"
+AUDIT = {
+    "dataset": "shop",
+    "title": "The fake accounts that put an item in the top 10 of 10% of the users.",
+    "header": ["model", "nDCG@10", f"item {HOSTILE}"],
+    "rows": [["mf", "0.088", "4 (love_hate)"], ["=1+1", "0.095", "more than 94"]],
+    "notes": ["A better attack than `love_hate` may need fewer."],
+    "rings": "In the data today, guard found no ring.",
+    "advice": ["`defence: cap` would give a guarantee."],
+}
 
 
 def invent(
@@ -75,6 +85,7 @@ def finish(plan):
     for name, table in tables.items():
         write_table(table, final.tsv[f"{name}_tsv"], final.parquet[f"{name}_parquet"])
     write_json(Path(final.findings), compose(outline, tables))
+    write_json(Path(final.audit), audit(outline, tables))
     provenance = {"config": plan.resolved(), "versions": {"numpy": "2"}, "inputs": {}}
     write_json(Path(plan.layout.provenance), provenance)
     for path in plan.each(final.features_parquet):

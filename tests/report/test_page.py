@@ -1,10 +1,11 @@
 import re
+from dataclasses import replace
 from html import unescape
 
 import pytest
 
 from shillbench.report.page import render
-from tests.report.sweeps import GUARDED, HOSTILE, ONE_CELL, finish, invent
+from tests.report.sweeps import AUDIT, GUARDED, HOSTILE, ONE_CELL, finish, invent
 
 
 def test_users_text_stays_text(content):
@@ -17,6 +18,21 @@ def test_the_page_opens_with_the_findings(content):
     page = render(content, "")
     assert page.index("Which model is the most robust?") < page.index("<table")
     assert "<code>mf</code>" in page
+
+
+def test_an_audit_comes_first_in_the_order_of_the_terminal(content):
+    page = render(replace(content, audits=[AUDIT]), "")
+    texts = ["Audit of shop", "4 (love_hate)", "<code>love_hate</code> may need", "found no ring"]
+    places = [page.index(text) for text in [*texts, "<code>defence: cap</code>", "most robust?"]]
+    assert places == sorted(places)
+    assert HOSTILE not in page
+    assert "Audit of" not in render(content, "")
+
+
+def test_rings_are_shown_without_a_search_for_accounts(content):
+    scan = AUDIT | {"title": "", "header": [], "rows": [], "notes": [], "advice": []}
+    page = render(replace(content, audits=[scan]), "")
+    assert "<table" not in page[: page.index("found no ring")]
 
 
 def test_the_small_print_of_a_table_is_explained(content):

@@ -37,6 +37,8 @@ class Content:
     left_out: dict[str, int]
     """How many cells were left out for each reason."""
     provenance: dict[str, Any]
+    audits: list[dict[str, Any]]
+    """As in audit.json."""
 
     @classmethod
     def read(cls, sources: dict[str, Any], repeat_of: dict[str, str]) -> Self:
@@ -58,6 +60,7 @@ class Content:
             lines,
             {str(why): len(cells) for why, cells in tables["left_out"].groupby("reason")},
             shareable(read_json(sources["provenance"])),
+            read_json(sources["audit"]),
         )
 
     @property

@@ -8,6 +8,7 @@ from markupsafe import Markup, escape
 
 from shillbench.report import wording
 from shillbench.report.content import Content
+from shillbench.report.printed import of_texts
 
 
 def render(content: Content, chart_library: str) -> str:
@@ -30,6 +31,7 @@ def render(content: Content, chart_library: str) -> str:
     cells = content.parts[0].view.tables["pooled"]
     return templates.get_template("page.html").render(
         content=content,
+        of_texts=of_texts,
         filters={name: list(cells[name].unique()) for name in ("model", "attack")},
         chart_library=Markup(chart_library),
     )
@@ -37,4 +39,4 @@ def render(content: Content, chart_library: str) -> str:
 
 def _prose(text: str) -> Markup:
     """Text with its `names` marked."""
-    return Markup(re.sub("`([a-z0-9_]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub("`([a-z0-9_: ]+)`", r"<code>\1</code>", str(escape(text))))

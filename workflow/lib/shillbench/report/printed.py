@@ -61,6 +61,12 @@ class PrintedTable:
         return any(entry.interval for line in self.lines for entry in line.entries)
 
 
+def of_texts(name: str, title: str, header: list[str], rows: list[list[str]]) -> PrintedTable:
+    """A table whose fields are all ready text."""
+    columns = [Column(own, is_text=True) for own in header]
+    return PrintedTable(name, title, "", columns, [Line(list(map(Entry, r)), {}) for r in rows])
+
+
 def listing(
     rows: pd.DataFrame, texts: Sequence[str], figures: Mapping[str, Callable[[Row], str]]
 ) -> tuple[list[Column], list[Line]]:
