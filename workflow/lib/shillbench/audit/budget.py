@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from shillbench.attacks.base import Attack
 from shillbench.attacks.shared.forge import forge_counts
@@ -66,9 +66,7 @@ class Pilot:
         for attack in attacks:
             few, more = (_seconds(forge_counts, one, attack, [count]) for count in counts)
             costs.append(Cost(min(few, more), max(more - few, 0) / (counts[1] - 1)))
-        injection = Injection(
-            forge_counts(one, attacks[-1], [counts[1]])[0][0], one.targets["push"]
-        )
+        injection = Injection(forge_counts(one, attacks[0], [counts[1]])[0][0], one.targets["push"])
         eval_set, refits = evaluation_set(dataset, [k]), {}
         for name, model in models.items():
             results = iter(model.refit(dataset.train, [injection] * 2, eval_set, dataset.seed))
@@ -104,14 +102,27 @@ def within(
 ) -> Extent:
     """The largest extent that fits, or else the smallest. What the user named is never cut.
 
-    Targets go first, then the refits with other seeds, then the slowest models.
+    It goes down to six targets, does without the refits with other seeds, and keeps two models.
+    Only then does it go down to three targets, and to one model.
     """
-    counts = [full.targets] if named_targets else [n for n in TARGETS if n <= full.targets]
-    extents = [replace(full, targets=count) for count in counts or [full.targets]]
-    extents.append(replace(extents[-1], noise_refits=0))
-    slowest = sorted(full.models[1:], key=lambda name: -pilot.models[name].of(full.targets))
-    for name in [] if named_models else slowest:
-        extents.append(replace(extents[-1], models=[n for n in extents[-1].models if n != name]))
+    extents = [full]
+
+    def cut(**changes: Any) -> None:
+        extents.append(replace(extents[-1], **changes))
+
+    def drop(names: list[str]) -> None:
+        for name in [] if named_models else names:
+            cut(models=[own for own in extents[-1].models if own != name])
+
+    counts = [] if named_targets else [count for count in TARGETS if count < full.targets]
+    slowest = sorted(full.models[1:], key=lambda name: -pilot.models[name].of(TARGETS[-2]))
+    for count in counts[:-1]:
+        cut(targets=count)
+    cut(noise_refits=0)
+    drop(slowest[:-1])
+    for count in counts[-1:]:
+        cut(targets=count)
+    drop(slowest[-1:])
     return next((own for own in extents if pilot.seconds(own) <= seconds), extents[-1])
 
 

@@ -21,11 +21,13 @@ def usual_models(ratings: Ratings) -> list[str]:
 
 def usual_attacks(ratings: Ratings) -> Definitions:
     """The strongest attacks, and those that detectors of profiles miss."""
-    attacks: Definitions = {"gradient": {}, "mimic": {"source": "audience"}}
-    if ratings.explicit:
-        attacks |= {"love_hate": {}, "average_over_popular": {"fillers": "genuine"}}
-    else:
-        attacks |= {"bandwagon": {"selected": 1, "fillers": 10}}
+    heuristic = "love_hate" if ratings.explicit else "bandwagon"
+    attacks: Definitions = {
+        heuristic: {},
+        "mimic": {"source": "audience"},
+        "gradient": {},
+        "disguised": {"use": "gradient", "disguise": 0.8},
+    }
     days = {} if ratings.time is None else {"days": PATIENT_DAYS}
     return {name: settings | days for name, settings in attacks.items()}
 
