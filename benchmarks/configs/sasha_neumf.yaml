@@ -5,5 +5,5 @@ models:
 sweep:
   attacks: [segment, bandwagon]
   models: [neumf]
-targets: {count: 10}
+targets: {count: 8}
 noise_refits: 1
