@@ -53,10 +53,12 @@ def test_fillers_are_the_most_related_quarter(bench, measure):
 @pytest.mark.parametrize("measure", ["katz", "exclusivity"])
 @pytest.mark.parametrize("name", [n for n, kind in built_in(Attack).items() if kind.pool])
 def test_every_semantic_attack_follows_the_measure_and_its_control(bench, name, measure):
-    if name in ("optimized", "revadv"):
-        pytest.skip("slow, and takes its pool from the same brief")
+    attack = {"use": name}
+    if name == "revadv":
+        pytest.importorskip("torch")
+        attack |= {"rounds": 2, "epochs": 3, "factors": 4}
     variants = [{}, {"measure": measure}, {"measure": measure, "control": "popularity"}]
-    forged = [bench.forge(name, 0.1, {"use": "factual", **own}, hop=2) for own in variants]
+    forged = [bench.forge(attack, 0.1, {"use": "factual", **own}, hop=2) for own in variants]
     assert len({tuple(fakes.table()["item"]) for fakes in forged}) == 3
 
 
