@@ -17,7 +17,7 @@ def test_planning_gives_the_install_command(name, monkeypatch):
 def test_listing_the_models_does_not_import_torch(request):
     code = (
         "import sys; from shillbench.config.reference import section; section('models'); "
-        "sys.exit('torch' in sys.modules)"
+        "sys.exit(bool(sys.modules.get('torch')))"
     )
     subprocess.run(
         [sys.executable, "-c", code], cwd=request.config.rootpath / "workflow/lib", check=True
