@@ -110,7 +110,7 @@ class Bench:
         model = model if isinstance(model, Model) else self._assembled(model)
         if model.predicts_ratings and not dataset.train.explicit:
             raise InputError(
-                "This model needs ratings, and the dataset has none. Try als, bpr or most_popular."
+                "This model needs ratings, and the dataset has none. Try one such as als or ease."
             )
         clean, _ = measure_clean(dataset, model, top_k, all_lists=self.config.all_lists)
         lists: Lists = "all" if self.config.all_lists else "some"

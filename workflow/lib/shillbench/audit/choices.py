@@ -19,13 +19,13 @@ def usual_models(ratings: Ratings) -> list[str]:
     return ["mf", "item_knn", "ease"] if ratings.explicit else ["als", "item_cosine", "ease"]
 
 
-def usual_attacks(ratings: Ratings) -> Definitions:
+def usual_attacks(ratings: Ratings, k: int) -> Definitions:
     """The strongest attacks, and those that detectors of profiles miss."""
     heuristic = "love_hate" if ratings.explicit else "bandwagon"
     attacks: Definitions = {
         heuristic: {},
         "mimic": {"source": "audience"},
-        "gradient": {},
+        "gradient": {"top_k": [k]},
         "disguised": {"use": "gradient", "disguise": 0.8},
     }
     days = {} if ratings.time is None else {"days": PATIENT_DAYS}
@@ -58,7 +58,7 @@ class Extent:
 
 def audit_config(question: Question, ratings: Ratings, extent: Extent) -> dict[str, Any]:
     """A config like any other."""
-    attacks, models = usual_attacks(ratings), dict(question.models)
+    attacks, models = usual_attacks(ratings, question.k), dict(question.models)
     models |= {name + DEFENDED: {"use": name, "defence": list(DEFENCE)} for name in extent.models}
     drawn = {"count": extent.targets, "bands": ["tail", "middle", "head"]}
     return {

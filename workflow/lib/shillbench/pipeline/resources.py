@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from shillbench.config.plan import Plan
-from shillbench.core.components import build
+from shillbench.core.components import Component, build, is_plug_in
 from shillbench.data.settings import RatingsSource
 from shillbench.data.targets import refitted_targets
 from shillbench.graph.settings import GraphSource
@@ -57,13 +57,17 @@ RATES = {
 SEARCH_REFITS = 12
 """For each target."""
 SLOWEST_FIT = 20
-"""Seconds for a million ratings: `bpr`'s. It stands in for plug-ins and for `optimized`."""
+"""Seconds for a million ratings: `bpr`'s. It stands in for plug-ins."""
 FITS = {
     **dict.fromkeys(["Baseline", "MostPopular", "Mf", "RobustMf", "Pmf"], 1.5),
     **dict.fromkeys(["Nmf", "Als", "UserKnn", "ItemKnn"], 2.5),
     **{"Bpmf": 4, "Chiron": 5, "SlopeOne": 10},
     **{"Ease": 2.5, "ItemCosine": 2.5, "Lightgcn": 60, "MultVae": 80, "Neumf": 60},
 }
+FORGES = {"Optimized": SLOWEST_FIT, "Gradient": 5, "Revadv": 80}
+"""Seconds for one injection into a million ratings, of the attacks that search."""
+FORGE_MB = {"Gradient": 500, "Revadv": 8500}
+"""For their surrogates, which have a limit on their size."""
 _QUADRATIC = ("UserKnn", "ItemKnn", "SlopeOne")
 """For these, ranking for every user grows as users times ratings."""
 _GROUPS = {"features": "feature_sets", "forge": "forges", "detect": "detections", "cell": "cells"}
@@ -102,6 +106,9 @@ class JobResources:
             mb = RATES.get(script, Rate()).mb * self._millions(script, wildcards, input)
             if script in _FITTING:
                 mb += self._needs(wildcards, *self._shape(wildcards, input.dataset)).memory_mb
+            if script in ("forge", "search"):
+                attack = _class_name(self._plan.attacks[wildcards.attack])
+                mb += FORGE_MB.get(attack, 0)
             return ceil(BASE_MB + (min(mb, GRAPH_MB) if script == "graph" else mb)) << (attempt - 1)
 
         return mem_mb
@@ -140,17 +147,17 @@ class JobResources:
         per_fit = rate.seconds_per_fit
         if per_fit is None:
             recipe = plan.models[wildcards.model]
-            model = recipe["model"]["use"].removeprefix("shillbench.models.").partition(":")[2]
+            model = _class_name(recipe["model"])
             per_fit = FITS.get(model, SLOWEST_FIT) + 2 * bool(recipe["defence"])
             if model in _QUADRATIC and not plan.config.sample_users:
                 millions *= max(millions, 1)
-        elif script == "forge" and "surrogate" in plan.attacks[wildcards.attack]["settings"]:
-            per_fit = SLOWEST_FIT
+        if script in ("forge", "search"):
+            per_fit += FORGES.get(_class_name(plan.attacks[wildcards.attack]), 0)
         fits = rate.fits or len(targets.items) or targets.count
         if script == "cell":
             fits += plan.config.noise_refits * refitted_targets(fits)
-        elif script == "search":  # Each of its refits needs new profiles, too.
-            fits, per_fit = fits * SEARCH_REFITS, per_fit + SLOWEST_FIT
+        elif script == "search":
+            fits *= SEARCH_REFITS
         seconds = rate.seconds + per_fit * fits
         return ceil(BASE_MINUTES + MARGIN * seconds * millions / 60)
 
@@ -186,6 +193,10 @@ class JobResources:
 def _shape_in(dataset: str, modified: int) -> tuple[int, int]:
     with np.load(dataset) as arrays:
         return len(arrays["user_keys"]), len(arrays["item_keys"])
+
+
+def _class_name(component: Component) -> str:
+    return component["use"].rpartition(":")[2] if not is_plug_in(component) else ""
 
 
 def _millions_in(files: Any) -> float:
