@@ -22,7 +22,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.guard import ATTACKS, MODELS, SIZE, TOP_K, RememberingGuard, row
+from benchmarks.guard import MODELS, SIZE, TOP_K, RememberingGuard, row
 from shillbench.defences.cap import RATIO, Cap
 from shillbench.defences.shared.defended import defend
 from shillbench.defences.shared.limited import Limited
@@ -33,8 +33,9 @@ from shillbench.notebook import Bench
 
 PUSHES = [
     *("love_hate", "optimized", "gradient", "mimic", "power_user", "segment", "popular"),
-    *("average_over_popular", "bandwagon", "average", "random"),
+    *("average_over_popular", "bandwagon", "average", "random", "disguised"),
 ]
+DEFINITIONS = {"disguised": {"use": "gradient", "disguise": 0.8}}
 GUARD = RememberingGuard()
 
 
@@ -105,7 +106,7 @@ def lifts(args):
         names = {attack: f"{attack} {args.targets}" for attack in args.attacks}
         for attack, name in names.items():
             if name not in cache:
-                cache[name] = own.forge(ATTACKS[attack](), SIZE).profiles
+                cache[name] = own.forge(DEFINITIONS.get(attack, attack), SIZE).profiles
         attacks = {attack: cache[name] for attack, name in names.items()}
         row("Model", "Defence", "Worst-case lift", "Removed", "Bound", "Most often worst")
         for model in args.models:
