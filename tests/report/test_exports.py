@@ -3,7 +3,9 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 from shillbench.report.exports import write_figures, write_latex
-from shillbench.report.latex import LONG, escape, to_latex
+from shillbench.report.latex import to_latex
+from shillbench.report.latex_text import escape, width, wrap
+from shillbench.report.printed import Column, Entry, Line, PrintedTable
 
 
 def table_named(content, name):
@@ -12,8 +14,19 @@ def table_named(content, name):
 
 def test_latex_prints_text_as_it_stands():
     assert escape(r"[\input{x}_1 & 5% $#~^") == (
-        r"{[}\textbackslash{}input\{x\}\_1 \& 5\% \$\#\textasciitilde{}\textasciicircum{}"
+        r"{[}\textbackslash{}input\{x\}\_1 \& 5\% $\$$\#\textasciitilde{}\textasciicircum{}"
     )
+
+
+def test_signs_beyond_ascii_are_accented_or_named():
+    assert escape("é--\n中\x00") == r"\'{e}-{}- {[}U+4E2D{]}{[}U+0000{]}"
+
+
+def test_a_name_is_wrapped_at_underscores_where_it_can_be_and_loses_nothing():
+    assert wrap("user_knn_guarded", 45) == ["user_knn_", "guarded"]
+    lines = wrap("m" * 50 + "_x", 45)
+    assert "".join(lines) == "m" * 50 + "_x"
+    assert max(map(width, lines)) <= 45
 
 
 def test_the_hit_ratio_table_holds_each_cells_figure(content):
@@ -27,21 +40,40 @@ def test_the_hit_ratio_table_holds_each_cells_figure(content):
     assert marked == [False, True, False] * 2
 
 
-def test_every_table_is_written_as_booktabs_with_whole_rows(content, tmp_path):
+def test_every_table_has_a_caption_a_label_of_its_own_and_its_packages(content, tmp_path):
     write_latex(content, tmp_path / "tables")
     texts = {path.stem: path.read_text("ascii") for path in (tmp_path / "tables").iterdir()}
     assert {"datasets", "demo-push-top10-defences", "demo-nuke-top10-models"} <= set(texts)
-    for text in texts.values():
-        width = len(re.search(r"\\begin\{tabular\}\{([lr]+)\}", text)[1])
-        body = text.partition("\\midrule\n")[2].partition("\\bottomrule")[0]
-        assert {line.count(" & ") + 1 for line in body.splitlines()} == {width}
+    assert {"demo-push-paper-1pct", "demo-nuke-paper-5pct"} <= set(texts)
+    for name, text in texts.items():
+        assert re.findall(r"\\caption\[.+\\label\{(.*?)\}", text) == [f"tab:{name}"]
+        packages = "booktabs" + ",longtable" * (r"\begin{longtable}" in text)
+        assert text.startswith(f"% Needs \\usepackage{{{packages}}}\n")
         assert "synthetic" in text
-        assert not re.search(r"(?<!\\)[_%]", text)
+
+
+def test_without_a_name_the_label_still_tells_the_views_apart(content):
+    texts = [to_latex(table, view.title) for view, _, tables in content.parts for table in tables]
+    assert len({re.search(r"\\label\{(.*?)\}", text)[1] for text in texts}) == len(texts)
 
 
 def test_a_long_table_may_run_over_pages(content):
     table = table_named(content, "hit-ratio")
-    assert r"\begin{longtable}" in to_latex(replace(table, lines=table.lines * LONG), "")
+    assert r"\begin{longtable}" not in to_latex(table, "")
+    assert r"\begin{longtable}" in to_latex(replace(table, lines=table.lines * 10), "")
+
+
+def test_a_wide_table_is_split_between_models_and_repeats_its_labels():
+    models = [Column(f"model{n}") for n in range(12)]
+    figures = [f"0.{n:03}" for n in range(36)]
+    columns = [Column("Attack", is_text=True), *[Column("k")] * 36]
+    line = Line([Entry("average"), *map(Entry, figures)], {})
+    spans = [(Column(""), 1), *((model, 3) for model in models)]
+    text = to_latex(PrintedTable("wide", "Wide", "", columns, [line], spans), "")
+    rows = [row for row in text.splitlines() if row.startswith("average & ")]
+    assert len(rows) > 1
+    assert re.findall(r"0\.\d+", "".join(rows)) == figures
+    assert re.findall(r"\\multicolumn\{3\}.*?(model\d+)", text) == [own.title for own in models]
 
 
 def test_figures_are_vector_files_that_say_what_they_show(content, tmp_path):

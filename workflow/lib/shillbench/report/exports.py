@@ -6,6 +6,7 @@ import vl_convert
 
 from shillbench.report.content import Content
 from shillbench.report.latex import to_latex
+from shillbench.report.paper import paper_tables
 
 
 def write_figures(content: Content, folder: Path) -> None:
@@ -20,10 +21,12 @@ def write_figures(content: Content, folder: Path) -> None:
 
 
 def write_latex(content: Content, folder: Path) -> None:
-    """Each table."""
+    """Each table of the page, and those for a paper. A table's label is its file's name."""
     folder.mkdir()
-    texts = {table.name: to_latex(table, "") for table in content.data_tables}
+    files = {table.name: (table, "") for table in content.data_tables}
     for view, _, tables in content.parts:
-        texts |= {f"{view.name}-{table.name}": to_latex(table, view.title) for table in tables}
-    for name, text in texts.items():
-        (folder / f"{name}.tex").write_text(text, encoding="utf-8")
+        files |= {f"{view.name}-{table.name}": (table, view.title) for table in tables}
+    for table, subject in paper_tables([part.view for part in content.parts]):
+        files[table.name] = table, subject
+    for name, (table, subject) in files.items():
+        (folder / f"{name}.tex").write_text(to_latex(table, subject, name), encoding="utf-8")
