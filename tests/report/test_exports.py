@@ -2,6 +2,8 @@ import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import pytest
+
 from shillbench.report.exports import write_figures, write_latex
 from shillbench.report.latex import to_latex
 from shillbench.report.latex_text import escape, width, wrap
@@ -43,7 +45,9 @@ def test_the_hit_ratio_table_holds_each_cells_figure(content):
 def test_every_table_has_a_caption_a_label_of_its_own_and_its_packages(content, tmp_path):
     write_latex(content, tmp_path / "tables")
     texts = {path.stem: path.read_text("ascii") for path in (tmp_path / "tables").iterdir()}
-    assert {"datasets", "demo-push-top10-defences", "demo-nuke-top10-models"} <= set(texts)
+    names = ["models", "hit-ratio", "hit-ratio-published", "prediction-shift", "comparisons"]
+    assert {f"demo-push-top10-{name}" for name in [*names, "defences", "auc"]} <= set(texts)
+    assert {"datasets", "demo-nuke-top10-models"} <= set(texts)
     assert {"demo-push-paper-1pct", "demo-nuke-paper-5pct"} <= set(texts)
     for name, text in texts.items():
         assert re.findall(r"\\caption\[.+\\label\{(.*?)\}", text) == [f"tab:{name}"]
@@ -74,6 +78,17 @@ def test_a_wide_table_is_split_between_models_and_repeats_its_labels():
     assert len(rows) > 1
     assert re.findall(r"0\.\d+", "".join(rows)) == figures
     assert re.findall(r"\\multicolumn\{3\}.*?(model\d+)", text) == [own.title for own in models]
+
+
+@pytest.mark.parametrize("before", range(12))
+def test_a_split_keeps_the_size_with_each_row_and_an_interval_with_its_figure(before):
+    titles = ["Size", *["Other"] * before, "Lift", "95% interval", *["Other"] * 12]
+    columns = [Column("Model", is_text=True), *map(Column, titles)]
+    figures = [*["0.000"] * before, "0.5", "0.4 to 0.6", *["0.000"] * 12]
+    lines = [Line(list(map(Entry, ["mf", size, *figures])), {}) for size in ("1", "2")]
+    text = to_latex(PrintedTable("wide", "Wide", "", columns, lines), "")
+    assert text.count("\nmf & 1 & ") == text.count("\nmf & 2 & ") == text.count(r"\toprule") > 1
+    assert "0.5 & 0.4 to 0.6" in text
 
 
 def test_figures_are_vector_files_that_say_what_they_show(content, tmp_path):

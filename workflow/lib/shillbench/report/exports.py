@@ -8,6 +8,9 @@ from shillbench.report.content import Content
 from shillbench.report.latex import to_latex
 from shillbench.report.paper import paper_tables
 
+_FILE_NAMES = {"detection": "auc"}
+"""Users' documents `\\input` these tables under a name that the page does not use."""
+
 
 def write_figures(content: Content, folder: Path) -> None:
     """Each figure's first choice, as SVG and PDF."""
@@ -25,7 +28,8 @@ def write_latex(content: Content, folder: Path) -> None:
     folder.mkdir()
     files = {table.name: (table, "") for table in content.data_tables}
     for view, _, tables in content.parts:
-        files |= {f"{view.name}-{table.name}": (table, view.title) for table in tables}
+        for table in tables:
+            files[f"{view.name}-{_FILE_NAMES.get(table.name, table.name)}"] = table, view.title
     for table, subject in paper_tables([part.view for part in content.parts]):
         files[table.name] = table, subject
     for name, (table, subject) in files.items():

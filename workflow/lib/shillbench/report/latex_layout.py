@@ -17,10 +17,10 @@ _BOLD, _SMALL = 1.17, 0.95
 _ESTIMATE = re.compile(r"([\d.]+)(?: ± ([\d.]+)| \(([\d.]+) to ([\d.]+)\))")
 _NAME = 72
 """A name or a heading of up to this many points is worth a wider column, or another block."""
-_WIDEST_FIGURE = 120
+_WORD, _WIDEST_FIGURE = 51, 120
 _MOST_LABELS = 4
 _LABELS = 0.62 * TEXT_WIDTH
-"""The most that the columns which every block repeats may take."""
+"""The columns that every block repeats are narrowed to this, but not below a word each."""
 
 
 class Field(NamedTuple):
@@ -62,22 +62,24 @@ class Placed(NamedTuple):
     is_text: bool
     fields: list[Field]
     span: int
-    """Its place in the table's `spans`, or in its columns if it has none."""
+    """Columns with the same number stay in one block. With `spans`, it is a place in those."""
     width: float
     margin: float
 
 
 def blocks(table: PrintedTable) -> list[list[Placed]]:
-    """Runs of columns that each fit the page, and start with the table's leading text columns."""
+    """Runs of columns that each fit the page, and start with the columns that name a row."""
     columns = _measured(table)
     for limit in range(int(TEXT_WIDTH), _NAME - 1, -3):
         if extent(narrowed := _narrowed(columns, limit)) <= TEXT_WIDTH:
             return [narrowed]
-    count = len(list(takewhile(lambda column: column.is_text, columns[:_MOST_LABELS])))
-    limit = _NAME + 24
-    while limit > 12 and extent(_narrowed(columns[:count], limit)) > _LABELS:
-        limit -= 3
-    columns = _narrowed(columns, limit)
+    count = _label_count(table)
+    for limit in range(_NAME + 24, 11, -3):
+        columns = _narrowed(columns, limit)
+        taken = extent(columns[:count])
+        widest = max((column.width for column in columns[count:]), default=0)
+        if taken + GAP + widest <= TEXT_WIDTH and (taken <= _LABELS or limit <= _WORD):
+            break
     labels = columns[:count]
     found = [labels]
     for span in spans(columns[count:]):
@@ -99,11 +101,19 @@ def extent(columns: list[Placed]) -> float:
     return sum(column.width + GAP for column in columns) - GAP
 
 
+def _label_count(table: PrintedTable) -> int:
+    """The leading text columns, and the next one too, such as the size, if rows need it."""
+    count = len(list(takewhile(lambda column: column.is_text, table.columns[:_MOST_LABELS])))
+    labels = {tuple(entry.text for entry in line.entries[:count]) for line in table.lines}
+    return count + (len(labels) < len(table.lines) and not table.spans)
+
+
 def _measured(table: PrintedTable) -> list[Placed]:
     over = [(at, own.title, n) for at, (own, n) in enumerate(table.spans) for _ in range(n)]
     columns = []
     for at, column in enumerate(table.columns):
-        span, above, count = over[at] if over else (at, "", 1)
+        # An interval stays beside its figure.
+        span, above, count = over[at] if over else (at - column.title.endswith("interval"), "", 1)
         fields = [Field.of(line.entries[at], column.is_text) for line in table.lines]
         margin = max((field.margin for field in fields), default=0)
         widest = max((field.scale * width(field.text) for field in fields), default=0) + margin
