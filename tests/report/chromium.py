@@ -51,6 +51,14 @@ class Tab:
         screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **screen)
         self.call("Page.navigate", url=path.as_uri())
+        self._wait_for_the_page()
+
+    def reload(self):
+        self.events.clear()
+        self.call("Page.reload")
+        self._wait_for_the_page()
+
+    def _wait_for_the_page(self):
         while not self.sent("Page.loadEventFired"):
             self.events.append(self._next())
         self.run(_DRAWN)
@@ -70,6 +78,33 @@ class Tab:
             select.dispatchEvent(new Event("change", {{ bubbles: true }}));
         }}""")
         self.run(_DRAWN)
+
+    def click(self, selector):
+        """Click every element that matches, and wait for what that sets off."""
+        self.run(f"document.querySelectorAll({json.dumps(selector)}).forEach((e) => e.click())")
+        self.run("new Promise((done) => setTimeout(() => requestAnimationFrame(done)))")
+        self.run(_DRAWN)
+
+    def press_enter(self, selector):
+        self.run(f"document.querySelector({json.dumps(selector)}).focus()")
+        self.call("Input.dispatchKeyEvent", type="keyDown", key="Enter", text="\r")
+        self.run(_DRAWN)
+
+    def texts(self, selector):
+        """The text of each element that matches and can be seen."""
+        return self.run(f"""[...document.querySelectorAll({json.dumps(selector)})]
+            .filter((e) => e.checkVisibility()).map((e) => e.innerText ?? e.textContent)""")
+
+    def saved(self, selector):
+        """The name and the text of the file that a button saves."""
+        return self.run(f"""new Promise((done) => {{
+            let blob;
+            URL.createObjectURL = (own) => ((blob = own), "");
+            HTMLAnchorElement.prototype.click = async function () {{
+                done([this.download, await blob.text()]);
+            }};
+            document.querySelector({json.dumps(selector)}).click();
+        }})""")
 
     def sent(self, *methods):
         return [event["params"] for event in self.events if event["method"] in methods]

@@ -58,6 +58,7 @@ def invent(
         ids, names = ids_of(cell.dataset), cell._asdict()
         draws = stream(0, *cell).normal(0, noise, len(ids))
         draws -= draws.mean()
+        is_clicks = plan.datasets[cell.dataset].settings.clicks
         files = {
             "outcome": _outcome(plan, cell, ids, lift(cell) + draws),
             "times": {"refit_seconds": 0.5},
@@ -65,10 +66,10 @@ def invent(
             "detection": _detection(plan, ids, (0.7 if cell.hop != "0" else 0.9) + draws),
             "clean": _clean(plan, cell, ids),
             "clean_times": {"fit_seconds": 0.25},
-            "account": _ACCOUNT | dict(account),
+            "account": _ACCOUNT | (_CLICKS if is_clicks else {}) | dict(account),
         }
         for name, value in (own(cell) if own else {}).items():
-            files["detection" if name == "auc" else "outcome"][name][:] = value
+            files["detection" if name in ("auc", "recall") else "outcome"][name][:] = value
         files["seed_refits"] = _seed_refits(plan, files["outcome"], seed_effect(cell))
         for kind, content in files.items():
             path = Path(getattr(plan.layout, kind).format(**names))
@@ -94,6 +95,7 @@ def finish(plan):
     return Content.read(settings["sources"] | {"coverage": {}}, settings["repeat_of"])
 
 
+_CLICKS = {"feedback": "clicks", "explicit": False, "levels": [1], "level_counts": [20000]}
 _ACCOUNT = {
     "users": GENUINE_USERS,
     "items": 500,

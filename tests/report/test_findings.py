@@ -354,3 +354,44 @@ def test_a_sweep_of_size_zero_claims_nothing(tmp_path):
     (study,) = compose(outline, tabulate(outline))
     assert study["findings"] == []
     assert "Every attack had size 0, so nothing moved." in study["notes"]
+
+
+def test_each_length_of_list_has_its_findings_and_says_where_another_differs(tmp_path):
+    def own(cell):
+        return {"lift": [0.1, 0.3 if cell.attack == "average" else 0.1] * 10}
+
+    sweep = ONE_CELL | {"attacks": ["random", "average"]}
+    outline = outline_of(invent(tmp_path, own=own, sweep=sweep, top_k=[10, 50]))
+    (found,) = compose(outline, tabulate(outline))
+    at_10, at_50 = (
+        next(one for one in own["findings"] if "strongest" in one["question"])
+        for own in (found, *found["other_k"])
+    )
+    assert "In the top 10, the lifts of `random` and `average` are identical" in at_10["detail"]
+    assert at_10["points"] == ("In the top 50 the answer differs: `average`.",)
+    assert at_50["answer"] == "`average`"
+    assert (
+        at_50["basis"] == "Rests on 10 targets: 1 model under `random` and `average`, at size 1%."
+    )
+
+
+@pytest.mark.parametrize("lift", [-0.009, 0.05])
+def test_more_than_all_of_the_lift_is_explained(read, lift):
+    finding, _ = read(
+        lambda cell: lift if cell.model == "guarded" else 0.6,
+        noise=0,
+        models={"guarded": GUARDED},
+        sweep=ONE_CELL | {"models": ["mf", "guarded"]},
+    )
+    assert finding("remove")["answer"].startswith("101.5%" if lift < 0 else "91.7%")
+    assert ("Over 100% means" in finding("remove")["detail"]) == (lift < 0)
+    assert finding("remove")["detail"].startswith("Only `random` was tried, at sizes up to 1%.")
+
+
+def test_a_high_auc_comes_with_its_recall(read):
+    finding, _ = read(
+        own=lambda cell: {"auc": 0.999, "recall": 0.4},
+        detectors=["rdma"],
+        sweep=ONE_CELL | {"feature_types": ["none", "factual"], "hops": [1]},
+    )
+    assert "it flags 40.0% of the fake users" in finding("harder to detect")["points"][0]

@@ -1,9 +1,11 @@
 import re
+from copy import deepcopy
 from dataclasses import replace
 from html import unescape
 
 import pytest
 
+from shillbench.attacks.average import Average
 from shillbench.report.page import render
 from tests.report.sweeps import AUDIT, GUARDED, HOSTILE, ONE_CELL, finish, invent
 
@@ -14,10 +16,53 @@ def test_users_text_stays_text(content):
     assert HOSTILE in unescape(page)
 
 
-def test_the_page_opens_with_the_findings(content):
+def test_the_page_opens_with_one_table_and_one_figure_and_then_the_findings(content):
     page = render(content, "")
-    assert page.index("Which model is the most robust?") < page.index("<table")
-    assert "<code>mf</code>" in page
+    opening = page[: page.index("Which model is the most robust?")]
+    assert re.findall('data-part="(.*?)"', opening) == ["models", "accuracy-and-robustness"]
+    terms = {"fillers", "classic", "semantic", "hops", "size", "cell", "lift", "hit ratio"}
+    assert terms <= set(re.findall("<dfn>(.*?)</dfn>", opening[: opening.index("<table")]))
+    assert "1% is 10 accounts and 5% is 50 accounts" in opening
+    assert "ESWC 2020" in page and "arXiv:1604.03757" in page
+
+
+def test_each_name_has_the_line_of_its_docstring(content):
+    kinds, defences_of = content.described
+    assert kinds["Attacks"]["nuke"] == f"A variant of `average`. {Average.__doc__} Here it nukes."
+    assert kinds["Models"]["mf_guarded"].endswith("defended by `rdma`.")
+    assert defences_of == {"mf": "", "mf_guarded": f"`rdma`: {kinds['Defences']['rdma']}"}
+    page = render(content, "")
+    finding = page[page.index("What did the defence of") :].partition("</dd>")[0]
+    assert "Suspects users who disagree" in finding
+
+
+def test_a_plug_in_is_named_and_not_run(content):
+    config = deepcopy(content.provenance["config"])
+    config["attacks"]["random"] = {"use": f"{HOSTILE}.py:Own", "settings": "(withheld)"}
+    page = render(replace(content, provenance=content.provenance | {"config": config}), "")
+    assert HOSTILE not in page and f"The plug-in {HOSTILE}.py:Own." in unescape(page)
+
+
+def test_defences_are_shown_at_every_size_and_detectors_with_their_recall(content):
+    tables = {table.name: table for table in content.parts[0].tables}
+    sizes = {tuple(e.text for e in line.entries[3:5]) for line in tables["defences"].lines}
+    assert sizes == {("1%", "10"), ("5%", "50")}
+    assert {"AUC", "Recall", "Genuine flagged"} <= {c.title for c in tables["detection"].columns}
+
+
+def test_a_nuke_is_not_said_to_gain_or_to_raise_its_targets(content):
+    nuke = render(content, "").partition('data-intent="nuke"')[2].partition("</section>")[0]
+    assert "while the targets fall" in nuke
+    assert not re.search(r"\b(gain(s|ed)?|ris(e|ing)|raised)\b", nuke)
+
+
+def test_clicks_with_no_graph_show_nothing_of_ratings_or_features(tmp_path):
+    clicks = {"shop": {"use": "demo", "clicks": "all"}}
+    sweep = ONE_CELL | {"datasets": ["shop"], "models": ["als"]}
+    page = render(finish(invent(tmp_path, lambda cell: 0.001, 0, datasets=clicks, sweep=sweep)), "")
+    results = page.partition("<main>")[2].partition('<section id="provenance">')[0]
+    assert not re.search("as published|Features|classic|Prediction shift", results)
+    assert "These attacks hardly moved als, but others might." in results
 
 
 def test_an_audit_comes_first_in_the_order_of_the_terminal(content):
@@ -70,4 +115,4 @@ def test_an_odd_sweep_gives_a_page_with_no_nan(name, tmp_path):
     page = render(finish(invent(tmp_path, **ODD_SWEEPS[name])), "")
     results = page.partition('<section id="provenance">')[0]
     assert "The models" in results
-    assert not re.search(r"\bNaN\b|[ +]nan\b", results)
+    assert not re.search(r"\bNaN\b|[ +]nan\b", results.replace('"007 nan"', ""))

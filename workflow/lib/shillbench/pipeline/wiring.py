@@ -20,7 +20,7 @@ from shillbench.pipeline.receipts import named_files
 Values = dict[str, Any]
 
 TEMPLATES = Path(__file__).parent.parent / "report" / "templates"
-_NOT_SHOWN = ("per_target", "summary", "seed_refits", "detection_comparisons", "times", "accounts")
+_NOT_SHOWN = ("per_target", "seed_refits", "detection_comparisons", "times", "accounts")
 
 
 class JobSettings:

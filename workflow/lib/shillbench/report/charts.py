@@ -15,6 +15,7 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right"]
 """One fewer than the colours, so that a reused colour has another shape."""
 _INK, _FAINT = "#1c2330", "#596273"
+_TICKS = ".6~r"
 _THEME = {
     "font": "Helvetica, Arial, sans-serif",
     "background": "white",
@@ -29,13 +30,14 @@ _THEME = {
         "titleFontWeight": "normal",
     },
     # Without a format, the one tick of an axis with a single value is rounded to a whole number.
-    "axisQuantitative": {"tickCount": 5, "format": ".6~r"},
+    "axisQuantitative": {"tickCount": 5, "format": _TICKS},
     "header": {"labelFontSize": 13, "labelFontWeight": "bold", "labelColor": _INK},
     "legend": {
         "orient": "top",
         "title": None,
         "labelFontSize": 12,
         "columns": 4,
+        "labelLimit": 300,
         "symbolOpacity": 1,
     },
     "title": {
@@ -46,7 +48,8 @@ _THEME = {
         "offset": 14,
     },
 }
-_TIPS = ["model", "attack", "features", "size", "band", "measure"]
+_TIP: Any = {"expr": "datum.tip"}
+"""The page gives each row a `tip`: the same text as in its table of the values."""
 
 
 class Series(NamedTuple):
@@ -80,9 +83,9 @@ def curves(rows: pd.DataFrame, panel: str, series: Series, title: str, zero: boo
     layers = [
         base.mark_line(strokeWidth=1.8, xOffset=offset).encode(y=y),
         _whiskers(base, xOffset=offset).encode(y="start:Q", y2="end:Q"),
-        _points(base, rows, series, title, size=55, xOffset=offset).encode(y=y),
+        _points(base, rows, series, size=55, xOffset=offset).encode(y=y),
     ]
-    return _panels(layers, rows, panel, height=190)
+    return _panels(layers, rows, panel, title, height=190)
 
 
 def bars(rows: pd.DataFrame, category: str, series: Series | None, title: str) -> Spec:
@@ -95,21 +98,22 @@ def bars(rows: pd.DataFrame, category: str, series: Series | None, title: str) -
         base = base.encode(yOffset=offset, color=_colour(rows, series))
     x = alt.X("value:Q", title=title, stack=None)
     layers = [
-        base.mark_bar(color=COLOURS[0]).encode(x=x, tooltip=_tooltip(rows, title)),
+        base.mark_bar(color=COLOURS[0], tooltip=_TIP).encode(x=x),
         _whiskers(base).encode(x="start:Q", x2="end:Q", color=alt.value(_INK)),
     ]
-    return _panels(layers, rows, "model", height={"step": 12 if series else 20})
+    return _panels(layers, rows, "model", title, height={"step": 12 if series else 20})
 
 
-def scatter(rows: pd.DataFrame, series: Series, title: str) -> Spec:
+def scatter(rows: pd.DataFrame, series: Series, title: str, ticks: str = _TICKS) -> Spec:
     """`value` against its `cost`, in a panel for each `measure` of cost."""
     x = alt.X("cost:Q", title=None, scale={"zero": False, "padding": 16})
+    y = alt.Y("value:Q", title=title, axis={"format": ticks})
     base = alt.Chart().encode(x=x, color=_colour(rows, series))
     layers = [
         _whiskers(base).encode(y="start:Q", y2="end:Q"),
-        _points(base, rows, series, title, size=110).encode(y=alt.Y("value:Q", title=title)),
+        _points(base, rows, series, size=110).encode(y=y),
     ]
-    spec = _panels(layers, rows, "measure", height=220)
+    spec = _panels(layers, rows, "measure", title, height=200)
     spec["resolve"]["scale"] = {"x": "independent"}
     return spec
 
@@ -121,31 +125,17 @@ def _whiskers(base: Any, **style: Any) -> Any:
     return base.transform_calculate(**known).mark_rule(strokeWidth=1.2, opacity=0.7, **style)
 
 
-def _points(base: Any, rows: pd.DataFrame, series: Series, title: str, **style: Any) -> Any:
+def _points(base: Any, rows: pd.DataFrame, series: Series, **style: Any) -> Any:
     shape = alt.Shape(f"{series.column}:N", scale=series.scale(rows, SHAPES))
-    return base.mark_point(filled=True, opacity=1, **style).encode(
-        shape=shape, tooltip=_tooltip(rows, title)
-    )
+    return base.mark_point(filled=True, opacity=1, tooltip=_TIP, **style).encode(shape=shape)
 
 
 def _colour(rows: pd.DataFrame, series: Series) -> Any:
     return alt.Color(f"{series.column}:N", scale=series.scale(rows, COLOURS))
 
 
-def _tooltip(rows: pd.DataFrame, title: str) -> list[Any]:
-    numbers = {"cost": "value of measure", "value": title, "low": "95% from", "high": "95% to"}
-    return [
-        *(alt.Tooltip(f"{name}:N") for name in _TIPS if name in rows),
-        *(
-            alt.Tooltip(f"{name}:Q", title=label, format=".4~r")
-            for name, label in numbers.items()
-            if name in rows and rows[name].notna().any()
-        ),
-    ]
-
-
-def _panels(layers: list[Any], rows: pd.DataFrame, panel: str, height: Any) -> Spec:
+def _panels(layers: list[Any], rows: pd.DataFrame, panel: str, title: str, height: Any) -> Spec:
     facet = alt.Facet(f"{panel}:N", title=None, sort=list(rows[panel].unique()))
     chart = alt.layer(*layers, data=alt.NamedData("rows"), width=230, height=height)
     wrapped = chart.facet(facet, columns=3).resolve_axis(x="independent")
-    return {**wrapped.to_dict(validate=False), "config": _THEME}
+    return {**wrapped.to_dict(validate=False), "config": _THEME, "usermeta": {"value": title}}

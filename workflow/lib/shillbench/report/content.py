@@ -9,7 +9,8 @@ from shillbench.core.storage import read_json
 from shillbench.core.withheld import shareable
 from shillbench.data.summary import summary_lines
 from shillbench.graph.coverage import coverage_lines
-from shillbench.report import grids, listings, wording
+from shillbench.report import defence_tables, grids, listings, wording
+from shillbench.report.descriptions import Described, described
 from shillbench.report.figure import Figure
 from shillbench.report.figures import figures
 from shillbench.report.printed import PrintedTable
@@ -39,6 +40,8 @@ class Content:
     provenance: dict[str, Any]
     audits: list[dict[str, Any]]
     """As in audit.json."""
+    terms: list[str]
+    """The datasets' credits and terms of use."""
 
     @classmethod
     def read(cls, sources: dict[str, Any], repeat_of: dict[str, str]) -> Self:
@@ -46,21 +49,26 @@ class Content:
         tables = {name: pd.read_parquet(path) for name, path in sources["tables"].items()}
         counts = {name: read_json(path) for name, path in sources["accounts"].items()}
         labels = {n: wording.dataset_label(own | {"dataset": n}) for n, own in counts.items()}
-        lines = {labels[name]: summary_lines(own) for name, own in counts.items()}
+        lines = {labels[name]: summary_lines(own | {"terms": ""}) for name, own in counts.items()}
         for name, path in sources["coverage"].items():
             lines[labels[name]] += coverage_lines(read_json(path))
         features = pd.concat(
             pd.read_parquet(path).assign(dataset=labels[name])
             for name, path in sources["features"].items()
         )
+        feedback = {name: own["feedback"] for name, own in counts.items()}
         return cls(
             read_json(sources["findings"]),
-            [Part(view, figures(view), _tables(view)) for view in views(tables, repeat_of)],
+            [
+                Part(view, figures(view), _tables(view))
+                for view in views(tables, repeat_of, feedback)
+            ],
             _filled([listings.datasets(counts), listings.features(features)]),
             lines,
             {str(why): len(cells) for why, cells in tables["left_out"].groupby("reason")},
             shareable(read_json(sources["provenance"])),
             read_json(sources["audit"]),
+            list(dict.fromkeys(own["terms"] for own in counts.values() if own["terms"])),
         )
 
     @property
@@ -68,11 +76,24 @@ class Content:
         """The parts at the k that the findings use."""
         return [part for part in self.parts if part.view.k == self.studies[0]["k"]]
 
+    @property
+    def described(self) -> Described:
+        """A line on each thing that was tried."""
+        cells = self.parts[0].view.tables["pooled"]
+        return described(self.provenance["config"], cells)
+
+    def study(self, view: View) -> dict[str, Any]:
+        """The entry of `studies` for a view, with the findings and notes at its k."""
+        key = (view.dataset, view.intent)
+        study = next(own for own in self.studies if (own["dataset"], own["intent"]) == key)
+        return study | next((own for own in study["other_k"] if own["k"] == view.k), {})
+
 
 def _tables(view: View) -> list[PrintedTable]:
     effects = [listings.models(view), listings.lists(view), *grids.effect_grids(view)]
     effects += listings.comparisons(view)
-    defences = [listings.defences(view), listings.exposure(view), *grids.detection_grids(view)]
+    defences = [defence_tables.defences(view), defence_tables.exposure(view)]
+    defences += [defence_tables.detection(view)]
     return _filled([*effects, *(replace(table, on_defences=True) for table in defences)])
 
 

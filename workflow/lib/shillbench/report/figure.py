@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from shillbench.report import charts
+from shillbench.report.printed import FILTERS
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +21,17 @@ class Figure:
     spec: charts.Spec
     picks: tuple[str, ...] = ()
     on_defences: bool = False
+    scope: str = ""
+    """What it is taken over, where no label in the chart says so."""
 
     @property
     def has_intervals(self) -> bool:
         return bool(self.rows["low"].notna().any())
+
+    @property
+    def follows(self) -> list[str]:
+        """Those of `FILTERS` that change it."""
+        return [name for name in FILTERS if name in self.rows]
 
     def choices(self) -> dict[str, list[str]]:
         """The values of each pick."""
@@ -35,8 +43,8 @@ class Figure:
 
     def for_page(self) -> dict[str, Any]:
         """As plain data."""
-        rows = json.loads(self.rows.to_json(orient="split", index=False, double_precision=6))
-        return {"name": self.name, "title": self.title, "spec": self.spec, **rows}
+        rows = json.loads(self.rows.to_json(orient="split", index=False))
+        return {"title": self.title, "remarks": self._remarks(), "spec": self.spec, **rows}
 
     def standalone(self, subject: str) -> charts.Spec:
         """The first choice, with its data and a title that says what it shows."""
@@ -44,8 +52,11 @@ class Figure:
         for pick, value in chosen.items():
             rows = rows[rows[pick] == value]
         shown = [f"{pick}: {value}" for pick, value in chosen.items()]
-        subtitle = "; ".join([subject, *shown, *["whiskers: 95% intervals"] * self.has_intervals])
+        subtitle = "; ".join([subject, *shown, *self._remarks()])
         return self.spec | {
             "title": {"text": self.title, "subtitle": subtitle},
             "datasets": {"rows": json.loads(rows.to_json(orient="records"))},
         }
+
+    def _remarks(self) -> list[str]:
+        return [*filter(None, [self.scope, "whiskers: 95% intervals" * self.has_intervals])]

@@ -1,13 +1,16 @@
 """The figures of a view."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
-from shillbench.report import charts
+from shillbench.report import charts, wording
 from shillbench.report.figure import Figure
 from shillbench.report.view import View
 
+LEAD = "accuracy-and-robustness"
+"""The figure that the page opens with."""
 _LABELS = ["model", "attack", "features", "size", "band", "measure", "share", "cost"]
 _MOST_SERIES = 4
 """With more attacks than this, a bar chart shows one at a time."""
@@ -15,8 +18,33 @@ _MOST_SERIES = 4
 
 def figures(view: View) -> list[Figure]:
     """Those that have something to show."""
-    found = [*_by_size(view), *_by_kind(view), *_trade_offs(view)]
-    return [figure for figure in found if len(figure.rows)]
+    found = [_accuracy(view), *_by_size(view), *_by_kind(view), _defences(view)]
+    return [
+        replace(
+            figure,
+            rows=figure.rows[view.labels(*figure.rows)],
+            picks=tuple(view.labels(*figure.picks)),
+        )
+        for figure in found
+        if len(figure.rows)
+    ]
+
+
+def _accuracy(view: View) -> Figure:
+    costs = {
+        "ndcg_before": f"nDCG@{view.k} (higher is better)",
+        "rmse_before": "RMSE (lower is better)",
+    }
+    worst = view["worst_case"].query("worst_size")
+    rows = _against(worst.drop(columns=["attack", "features"]), "lift", costs)
+    return Figure(
+        LEAD,
+        "Accuracy against the worst case",
+        "The nearer to zero, the less these attacks moved the model.",
+        rows,
+        charts.scatter(rows, _series(view, "model"), "Worst-case lift"),
+        scope=f"worst case of {', '.join(view.names['attack'])}",
+    )
 
 
 def _by_size(view: View) -> Iterator[Figure]:
@@ -45,7 +73,8 @@ def _by_size(view: View) -> Iterator[Figure]:
         "error-by-size",
         "Error against attack size",
         "RMSE on genuine held-out ratings, as in the Chiron paper. A flat line is not "
-        "robustness: a model can keep its accuracy while the targets rise.",
+        "robustness: a model can keep its accuracy while the targets "
+        f"{'fall' if view.intent == 'nuke' else 'rise'}.",
         rows,
         charts.curves(rows, "attack", _series(view, "model"), "RMSE", zero=False),
         ("features",),
@@ -59,23 +88,27 @@ def _by_kind(view: View) -> Iterator[Figure]:
     rows = _measured(cells, "prediction_shift")
     yield Figure(
         "prediction-shift",
-        "Prediction shift by type of feature",
+        f"Prediction shift by {'type of feature' if view.has_graph else 'attack'}",
         "How far the target's predicted rating moved, as in the SAShA paper.",
         rows,
-        charts.bars(rows, "features", series, "Prediction shift"),
-        picks,
+        charts.bars(rows, "features", series, "Prediction shift")
+        if view.has_graph
+        else charts.bars(rows, "attack", None, "Prediction shift"),
+        picks if view.has_graph else ("size",),
     )
     rows = _measured(bands.sort_values("band", kind="stable"), "lift")
     if rows["band"].nunique() > 1:
         yield Figure(
             "lift-by-band",
             "Lift by the target's popularity",
-            "The head holds the most rated items and the tail the least. "
+            "The head is the most rated tenth of the items, and the tail the least rated half. "
             "A band with too few targets has no interval.",
             rows,
             charts.bars(rows, "band", series, "Lift"),
             ("features", *picks),
         )
+    if view.feedback != "ratings":
+        return
     both = {"hit_ratio": "Hit ratio", "hit_ratio_published": "Hit ratio as published"}
     rows = pd.concat(
         [_measured(cells.assign(measure=label), name) for name, label in both.items()],
@@ -84,8 +117,7 @@ def _by_kind(view: View) -> Iterator[Figure]:
     yield Figure(
         "two-hit-ratios",
         "The two hit ratios",
-        "They differ because the published one also counts a hit whenever the target's score "
-        "reaches the top of the scale, however many other items score as high or higher.",
+        wording.AS_PUBLISHED,
         rows,
         charts.bars(
             rows,
@@ -97,35 +129,22 @@ def _by_kind(view: View) -> Iterator[Figure]:
     )
 
 
-def _trade_offs(view: View) -> Iterator[Figure]:
-    costs = {
-        "rmse_before": "RMSE (lower is better)",
-        "ndcg_before": f"nDCG@{view.k} (higher is better)",
-    }
-    worst = view["worst_case"].query("worst_size")
-    rows = _against(worst.drop(columns=["attack", "features"]), "lift", costs)
-    if rows["model"].nunique() > 1:
-        yield Figure(
-            "accuracy-and-robustness",
-            "Accuracy against robustness",
-            f"Each model's worst-case lift over all the attacks ({worst['attacks'].iloc[0]}), "
-            "against its accuracy with no attack. Nearer to zero is more robust.",
-            rows,
-            charts.scatter(rows, _series(view, "model"), "Worst-case lift"),
-        )
+def _defences(view: View) -> Figure:
     costs = {
         "rmse_cost": "RMSE added",
         "ndcg_cost": f"nDCG@{view.k} lost",
         "genuine_flagged": "Share of genuine users flagged",
     }
     rows = _against(view["defences"], "lift_removed", costs)
-    yield Figure(
+    return Figure(
         "defences",
         "Lift removed against its cost",
         "A point for each attack that moved the undefended model. Accuracy is on clean data, "
-        "and users are flagged under attack.",
+        "and users are flagged under attack."
+        + f" {wording.OVER_ALL_THE_LIFT}"
+        * bool((rows["value"] > 1).any()),
         rows,
-        charts.scatter(rows, _series(view, "model"), "Share of lift removed"),
+        charts.scatter(rows, _series(view, "model"), "Share of lift removed", ".0%"),
         ("features", "size"),
         on_defences=True,
     )

@@ -6,9 +6,11 @@ import re
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from shillbench.report import wording
+from shillbench.report import listings, wording
 from shillbench.report.content import Content
-from shillbench.report.printed import of_texts
+from shillbench.report.figures import LEAD
+from shillbench.report.latex import to_latex
+from shillbench.report.printed import FILTERS
 
 
 def render(content: Content, chart_library: str) -> str:
@@ -24,6 +26,7 @@ def render(content: Content, chart_library: str) -> str:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     templates.filters |= {
         "prose": _prose,
+        "latex": to_latex,
         "counted": wording.counted,
         "dataset_label": wording.dataset_label,
         "indented": lambda value: json.dumps(value, indent=2, ensure_ascii=False),
@@ -31,12 +34,14 @@ def render(content: Content, chart_library: str) -> str:
     cells = content.parts[0].view.tables["pooled"]
     return templates.get_template("page.html").render(
         content=content,
-        of_texts=of_texts,
-        filters={name: list(cells[name].unique()) for name in ("model", "attack")},
+        described=content.described,
+        lead=LEAD,
+        audit_table=listings.audit,
+        filters={name: list(cells[name].unique()) for name in FILTERS},
         chart_library=Markup(chart_library),
     )
 
 
 def _prose(text: str) -> Markup:
     """Text with its `names` marked."""
-    return Markup(re.sub("`([a-z0-9_: ]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub("`([A-Za-z0-9_:= ]+)`", r"<code>\1</code>", str(escape(text))))

@@ -33,7 +33,7 @@ class Column(NamedTuple):
 
 
 class Line(NamedTuple):
-    """One row, with its values of `FILTERS`."""
+    """One row, with its values of `FILTERS`. A row on a pair has both, parted by a space."""
 
     entries: list[Entry]
     keys: dict[str, str]
@@ -57,14 +57,15 @@ class PrintedTable:
     """What the entries' intervals are."""
 
     @property
+    def follows(self) -> list[str]:
+        """Those of `FILTERS` that change it."""
+        keys = {name for line in self.lines[:1] for name in line.keys}
+        keys |= {"model" for column in self.columns if column.model}
+        return [name for name in FILTERS if name in keys]
+
+    @property
     def has_intervals(self) -> bool:
         return any(entry.interval for line in self.lines for entry in line.entries)
-
-
-def of_texts(name: str, title: str, header: list[str], rows: list[list[str]]) -> PrintedTable:
-    """A table whose fields are all ready text."""
-    columns = [Column(own, is_text=True) for own in header]
-    return PrintedTable(name, title, "", columns, [Line(list(map(Entry, r)), {}) for r in rows])
 
 
 def listing(

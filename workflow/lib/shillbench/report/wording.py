@@ -9,6 +9,14 @@ import numpy as np
 MISSING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
 MOST_DIGITS = 6
+OVER_ALL_THE_LIFT = (
+    "Over 100% means that the attack backfired: behind the defence, the hit ratio moved against "
+    "the attacker, if only by chance."
+)
+AS_PUBLISHED = (
+    "As published with SAShA, a hit also counts whenever the target's score reaches the top of the "
+    "scale, however many other items score as high or higher."
+)
 Row = Mapping[Any, Any]
 
 

@@ -12,7 +12,7 @@ from shillbench.report.wording import Row, counted, estimate, number, percent
 
 _BACKWARDS = 0.25
 """An AUC below this is nearer to a perfect ranking, reversed, than to a guess."""
-_REVERSED = " Near 0 it does separate them, but as the users that it suspects least."
+_REVERSED = " With an AUC near 0 it does separate them, but as the users that it suspects least."
 _SHARES = {
     "coverage_before": "coverage",
     "tail_exposure_before": "the tail's share of the lists",
@@ -27,6 +27,7 @@ def defended_models(study: Study) -> Iterator[Conclusion]:
             continue
         defended, base = study.models[name], study.models[undefended]
         result = study.rank_models([name, undefended], -1)
+        caveat = ""
         if base["lift"] * study.direction < SLIGHT:
             answer = "The attacks tried gave next to no lift to remove."
         elif result.unresolved.get(result.second) == "identical":
@@ -34,7 +35,7 @@ def defended_models(study: Study) -> Iterator[Conclusion]:
         elif result.unresolved or name in study.unranked:
             answer = CANNOT_TELL
         elif result.first == undefended:
-            answer = "Nothing: the attacks gained more."
+            answer = "Nothing: the attacks moved the targets further."
         else:
             lift = base["lift"]
             if study.intent == "nuke" and name in study.outline.limits:
@@ -43,10 +44,17 @@ def defended_models(study: Study) -> Iterator[Conclusion]:
             answer = f"{percent(1 - defended['lift'] / lift)} of the worst-case lift"
             strongest = defended["lift_low" if study.intent == "nuke" else "lift_high"]
             answer += f" (by its interval, as little as {percent(max(1 - strongest / lift, 0))})"
+            caveat = f" {wording.OVER_ALL_THE_LIFT}" * bool(defended["lift"] / lift < 0)
             if name in study.at_chance:
                 answer += ", but its lists are no better than chance"
-        detail = f"{_gains_and_costs(defended, base)} {study.attacks_tried()}"
-        yield Conclusion(f"What did the defence of `{name}` remove?", answer, detail)
+        yield Conclusion(
+            f"What did the defence of `{name}` remove?",
+            answer,
+            f"{study.attacks_tried()} An attack made for this defence may do better.{caveat} "
+            f"{_gains_and_costs(defended, base)}",
+            study.basis_of(name, undefended),
+            model=name,
+        )
 
 
 def detection(study: Study) -> Iterator[Conclusion]:
@@ -71,7 +79,10 @@ def detection(study: Study) -> Iterator[Conclusion]:
     yield Conclusion(
         "Are semantic profiles harder to detect?",
         answer,
-        "Each detector's lowest and highest AUC, and its paired tests after Holm's correction:",
+        "Each detector's lowest and highest AUC (the chance that a fake user is more suspect than "
+        "a genuine one), and its paired tests after Holm's correction:",
+        f"Rests on {counted(len(tests), 'paired test')} of the profiles of "
+        f"{wording.named(tests['attack'].unique())}.",
         tuple(_detected(n, rows[rows["detector"] == n], own) for n, own in verdicts.items()),
     )
 
@@ -82,13 +93,15 @@ def _detected(name: str, rows: pd.DataFrame, verdicts: "pd.Series[str]") -> str:
     def extent(own: pd.DataFrame) -> str:
         return " to ".join(dict.fromkeys(map(number, (own["auc_min"].min(), own["auc_max"].max()))))
 
+    recall = " to ".join(dict.fromkeys(map(percent, (rows["recall"].min(), rows["recall"].max()))))
     counts = (
         f"Harder in {(verdicts == 'lower').sum():,} of {counted(len(verdicts), 'pair')} of cells, "
         f"and easier in {(verdicts == 'higher').sum():,}."
     )
     return (
         f"`{name}`: {extent(semantic)} on semantic profiles, {extent(classic)} on classic ones. "
-        f"{'Too few to test.' if (verdicts == 'too_few').all() else counts}"
+        f"{'Too few to test.' if (verdicts == 'too_few').all() else counts} "
+        f"At its threshold it flags {recall} of the fake users."
         f"{_REVERSED if semantic['auc_min'].min() < _BACKWARDS else ''}"
     )
 

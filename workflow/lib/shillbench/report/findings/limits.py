@@ -38,6 +38,9 @@ def guarantees(study: Study) -> Iterator[Conclusion]:
             f"{percent(worst['hit_ratio_bound'])} of users on average, and the worst attack tried "
             f"reached {percent(worst['hit_ratio'])}. The bound is loose for an item that is "
             "already popular, and it does not bound a nuke.",
+            f"Rests on the bound, for the positives of {counted(len(each), 'target')}, and on no "
+            "attack.",
+            model=name,
         )
 
 

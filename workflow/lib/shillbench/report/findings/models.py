@@ -15,7 +15,8 @@ def robustness(study: Study) -> Iterator[Conclusion]:
     """Both ends of the ranking, or the figures of a model that is alone in it."""
     names = [name for name in study.models if name not in study.unranked]
     if not names:
-        yield Conclusion(_MOST, CANNOT_TELL, "In no model did the targets have room to move.")
+        detail = "In no model did the targets have room to move."
+        yield Conclusion(_MOST, CANNOT_TELL, detail, study.basis(study.all_rows))
     elif len(names) == 1:
         row = study.models[names[0]]
         yield Conclusion(
@@ -23,13 +24,14 @@ def robustness(study: Study) -> Iterator[Conclusion]:
             f"For {percent(row['hit_ratio'])} of users in the worst case, against "
             f"{percent(row['hit_ratio_before'])} with no attack",
             f"{worst_case_of(study, names[0])} {study.attacks_tried()}",
+            study.basis_of(*names),
         )
     else:
         yield _most_robust(study, names)
         result = study.rank_models(names, 1)
         detail = f"{worst_case_of(study, result.first)} {study.significance(result)}"
         answer = CANNOT_TELL if result.first in study.ignoring_seeds else winner(result)
-        yield Conclusion("Which model is the least robust?", answer, detail)
+        yield Conclusion("Which model is the least robust?", answer, detail, study.basis_of(*names))
 
 
 def noise(study: Study) -> Iterator[Conclusion]:
@@ -61,7 +63,8 @@ def noise(study: Study) -> Iterator[Conclusion]:
             f"{number(ranges.max())} (`{ranges.idxmax()}`). Intervals and tests count the seed."
         )
     answer = f"Not for {named(within, 'or')}" if within else "Yes"
-    yield Conclusion("Is the lift more than a model's own noise?", answer, detail)
+    question = "Is the lift more than a model's own noise?"
+    yield Conclusion(question, answer, detail, study.basis(study.all_rows))
 
 
 def worst_case_of(study: Study, name: str) -> str:
@@ -101,7 +104,9 @@ def _most_robust(study: Study, names: list[str]) -> Conclusion:
         detail = [worst_case_of(study, result.first), study.significance(result), *left_out]
         if not result.unresolved and (doubt := _doubt(study, result.first)):
             answer, detail = CANNOT_TELL, [f"{answer} was moved least, but {doubt}.", *detail]
-    return Conclusion(_MOST, answer, " ".join([*detail, study.attacks_tried()]))
+    return Conclusion(
+        _MOST, answer, " ".join([*detail, study.attacks_tried()]), study.basis_of(*names)
+    )
 
 
 def _doubt(study: Study, name: str) -> str:

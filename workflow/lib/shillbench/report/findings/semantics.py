@@ -37,13 +37,14 @@ def paired_questions(study: Study) -> Iterator[Conclusion]:
         if test["verdict"] == "too_few":
             detail += f". {study.too_few()}"
         elif test["verdict"] == "identical":
-            detail += "."
+            detail += f", in the top {outline.k}."
             if (rows["lift"] == 0).all():
                 test["verdict"], detail = "unclear", f"{detail} No attack moved any hit ratio."
         else:
             counts = _verdict_counts(study, test["question"], stronger, weaker)
             detail += f": a difference of {wording.estimate(test, 'difference')}. {counts}"
-        yield Conclusion(question, answers.get(test["verdict"], CANNOT_TELL), detail)
+        answer = answers.get(test["verdict"], CANNOT_TELL)
+        yield Conclusion(question, answer, detail, study.basis(rows))
 
 
 def feature_types(study: Study) -> Iterator[Conclusion]:
@@ -55,8 +56,9 @@ def feature_types(study: Study) -> Iterator[Conclusion]:
         yield Conclusion(
             "Which type of feature served the attacker best?",
             winner(result),
-            f"Among the semantic attacks, `{result.first}` gained most: a mean lift of {lift}. "
+            f"Among the semantic attacks, {study.strongest(result.first)}: a mean lift of {lift}. "
             f"{study.significance(result)}",
+            study.basis(rows),
         )
 
 

@@ -21,10 +21,11 @@ def attacks(study: Study) -> Iterator[Conclusion]:
         yield Conclusion(
             "Which attack is the strongest?",
             winner(result),
-            f"Over {wording.named(rows['model'].unique())}, at all sizes, `{result.first}` gained "
-            "most: a mean lift of "
+            f"Over {wording.named(rows['model'].unique())}, at all sizes, "
+            f"{study.strongest(result.first)}: a mean lift of "
             f"{mean_lift(study, rows[rows['attack'] == result.first])}. "
             f"{study.significance(result)}{_mean_ranks(study, rows) if result.unresolved else ''}",
+            study.basis(rows),
         )
 
 
@@ -55,6 +56,7 @@ def accounts(study: Study) -> Iterator[Conclusion]:
         f"for {wording.exact_percent(reach)} of users?",
         answer,
         "For the average target under its worst attack, among the sizes tried:",
+        study.basis(study.all_rows),
         points,
     )
 

@@ -24,7 +24,11 @@ class Conclusion(NamedTuple):
     question: str
     answer: str
     detail: str
+    basis: str
+    """The measurements that it rests on."""
     points: tuple[str, ...] = ()
+    model: str = ""
+    """The defended model that it is about, if any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +133,27 @@ class Study:
             f"{wording.exact_percent(rows['size'].max())}."
         )
 
+    def basis(self, rows: pd.DataFrame) -> str:
+        """A sentence on what was measured in some rows of `all_rows`."""
+        if rows.empty:
+            return "No target was measured."
+        repeats, sizes = rows["seed"].nunique(), sorted(rows["size"].unique())
+        return (
+            f"Rests on {wording.counted(rows['target'].nunique(), 'target')}"
+            f"{f' in {repeats} repeats' * (repeats > 1)}: "
+            f"{wording.counted(rows['model'].nunique(), 'model')} under "
+            f"{wording.named(rows['attack'].unique())}, at size{'s' * (len(sizes) > 1)} "
+            f"{wording.listed(map(wording.exact_percent, sizes))}."
+        )
+
+    def basis_of(self, *models: str) -> str:
+        """The `basis` of a finding on all that was tried against some models."""
+        return self.basis(self.all_rows[self.all_rows["model"].isin(models)])
+
+    def strongest(self, name: str) -> str:
+        """What the strongest attack or type of feature did."""
+        return f"`{name}` {'lowered' if self.intent == 'nuke' else 'raised'} the hit ratio most"
+
     def too_few(self) -> str:
         """Why no test was made."""
         unit = "repeats" if self.design.together else "targets"
@@ -143,7 +168,10 @@ class Study:
         if "too_few" in verdicts:
             return self.too_few()
         if verdicts == {"identical"}:
-            return f"The lifts of {wording.named(others)} are identical."
+            return (
+                f"In the top {self.outline.k}, the lifts of "
+                f"{wording.named([result.first, *others])} are identical."
+            )
         return f"Its lift cannot be told apart from that of {wording.named(others, 'or')}."
 
 
