@@ -114,5 +114,7 @@ ODD_SWEEPS = {
 def test_an_odd_sweep_gives_a_page_with_no_nan(name, tmp_path):
     page = render(finish(invent(tmp_path, **ODD_SWEEPS[name])), "")
     results = page.partition('<section id="provenance">')[0]
+    # In LaTeX, a model named nan stands between spaces.
+    results = re.sub('<script type="application/json">".*?</script>', "", results)
     assert "The models" in results
-    assert not re.search(r"\bNaN\b|[ +]nan\b", results.replace('"007 nan"', ""))
+    assert not re.search(r"\bNaN\b|[ +]nan\b", results)

@@ -27,7 +27,7 @@ def guarantees(study: Study) -> Iterator[Conclusion]:
         elif fewest:
             answer = f"At least {counted(fewest, 'account')}, whatever the attack"
         else:
-            answer = "The bound rules out no attack: these targets are popular already."
+            answer = "The bound rules out no attack on the average target: some are popular."
         worst = study.models[name]
         yield Conclusion(
             f"How few fake accounts could possibly put a target in the top {study.outline.k} of "
