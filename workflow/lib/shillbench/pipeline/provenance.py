@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Iterable
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "pandas", "pyarrow", "implic
 def versions() -> dict[str, str]:
     """Of everything that computes."""
     own = {"shillbench": VERSION, "python": platform.python_version()}
-    return own | {name: version(name) for name in LIBRARIES}
+    installed = [*LIBRARIES, *["torch"] * bool(find_spec("torch"))]
+    return own | {name: version(name) for name in installed}
 
 
 def provenance(config: dict[str, Any], inputs: Iterable[str], cache: str) -> dict[str, Any]:
