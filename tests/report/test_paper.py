@@ -16,7 +16,6 @@ NUKES = {
 
 def tables_of(folder, *args, **config):
     content = finish(invent(folder, *args, **{"top_k": [10]} | config))
-    content.parts[0].view.tables["summary"] = pd.read_parquet(folder / "summary.parquet")
     return {table.name: table for table, _ in paper_tables([part.view for part in content.parts])}
 
 

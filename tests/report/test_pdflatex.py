@@ -5,7 +5,6 @@ import shutil
 import string
 import subprocess
 
-import pandas as pd
 import pytest
 
 from shillbench.report.exports import write_latex
@@ -96,7 +95,6 @@ def test_a_large_sweep(tmp_path, name):
         )
 
     content = finish(invent(tmp_path, lift, **SWEEPS[name]))
-    content.parts[0].view.tables["summary"] = pd.read_parquet(tmp_path / "summary.parquet")
     write_latex(content, tmp_path / "tables")
     assert faults(tmp_path) == []
 

@@ -49,10 +49,7 @@ def _cells(view: View) -> pd.DataFrame:
 
 def _spreads(view: View) -> pd.DataFrame:
     """Each cell's standard deviations over its repeats. Two datasets with one seed count once."""
-    # A pooled row alone has no spread.
-    rows = view["summary" if "summary" in view.tables else "pooled"].drop(
-        columns=["dataset", "repeats"]
-    )
+    rows = view["summary"].drop(columns=["dataset", "repeats"])
     rows = rows.merge(view["pooled"][[*_CELL, "repeats"]])
     has_copies = rows.groupby(_CELL)["repeats"].transform("size") > rows["repeats"]
     repeats = rows[~(has_copies & rows.duplicated())].groupby(_CELL)
