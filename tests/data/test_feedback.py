@@ -50,6 +50,17 @@ def test_events_are_weighted_and_summed_for_each_pair(tmp_path):
     assert contents(source) == ("counts", True)
 
 
+def test_a_count_beside_events_is_found_and_long_codes_stay_apart(tmp_path):
+    text = "user,item,event,count\na,x,1000001,10\na,y,1000002,3\nb,x,1000003,1\n"
+    reading = read_ratings(source_of(tmp_path, text, events={"1000001": 1, "1000002": 5}))
+    assert entries(reading.ratings) == [("a", "x", 10), ("a", "y", 15)]
+
+
+def test_free_text_in_the_event_column_reaches_no_result(tmp_path):
+    text = "user,item,event\n" + "".join(f"u{n},x,u{n}@example.org viewed\n" for n in range(20))
+    assert read_ratings(source_of(tmp_path, text, columns={"event": 3})).counts["events"] == {}
+
+
 def test_an_event_weighs_its_count_and_returns_cancel_orders(tmp_path):
     text = "a,x,buy,2\na,x,play,3.5\nb,x,buy,1\nb,x,buy,-1\nb,y,play,0\n"
     settings = {"columns": {"event": 3, "count": 4}, "events": {"buy": 10, "play": 1}}
@@ -77,6 +88,7 @@ def test_any_order_of_events_gives_the_sums_of_pandas(tmp_path, seed):
     [
         ([1] * 300, {}, "clicks", 300),
         ([5] * 300, {"scale": [1, 5]}, "clicks", 300),
+        ([1] * 120 + [2] * 90 + [3] * 70 + [4, 5] * 10, {}, "ratings", 20),
         ([1] * 299 + [2], {}, "ratings", 1),
         ([0, 1] * 150, {"unrated": 0}, "clicks", 150),
         ([0.0, 1, 3, 5] * 75, {"unrated": 0}, "ratings", 75),

@@ -73,6 +73,9 @@ def test_lists_are_read_only_when_named(tmp_path, frame):
     frame.to_csv(path, header=False, index=False)
     with pytest.raises(InputError, match="looks like a table"):
         read(path, layout="lists")
+    path.write_text("a\t1 2 3\nb\t4 5\n")
+    with pytest.raises(InputError, match="in one cell"):
+        read(path, layout="lists")
 
 
 def test_a_wide_table_without_a_header_needs_columns(tmp_path, frame):
@@ -100,6 +103,8 @@ def test_ids_that_look_swapped_need_columns(tmp_path, frame):
     [
         ("m.ascii", "5 0 0 3 " * 5 + "\n" + "0 4 0 0 " * 5, "looks like a matrix"),
         ("r.csv", "wer,was,rating\na,x,4\n", "hold the users or the items.*user: NAME, item: NAME"),
+        ("r.jsonl", '{"user": 1, "item": [2, 3]}', "line 1: 'item' is not one number"),
+        ("r.jsonl", '{"user": "\\ud83d", "item": 2}', "line 1: 'user' is not one number"),
         ("r.json", '[{"user": 1, "item": 2}]', "line 1: .*JSON object"),
         ("r.jsonl", '{"user": 1, "item": 2}\n\n{"user": 1, "it', "line 3: .*JSON object"),
         ("r.jsonl", '{"user": 1, "item": 2}\n{"user": null}', "line 2: the user is missing"),

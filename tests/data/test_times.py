@@ -6,10 +6,17 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from shillbench.attacks.random import Random
+from shillbench.attacks.shared.forge import forge
+from shillbench.config import variants
+from shillbench.config.recipe import require_times
+from shillbench.config.schema import Config
 from shillbench.core.errors import InputError
 from shillbench.data.dataset import Dataset
 from shillbench.data.io.times import UNREADABLE, to_seconds
 from shillbench.data.prepare import prepare
+from shillbench.defences.burst import Burst
+from shillbench.evaluation.detection import measure_detection
 from shillbench.notebook import Bench
 from tests.samples import random_ratings
 
@@ -54,7 +61,29 @@ def test_the_splits_hold_out_what_came_last(tmp_path, seed):
         assert time == ratings.time[ratings.user == user].max()
 
 
-def test_unreadable_times_stop_only_a_split_by_time(tmp_path):
+def test_a_far_date_is_not_taken_for_milliseconds():
+    assert to_seconds(pa.chunked_array([["9999-12-31"]]))[0] > 2.5e11
+
+
+def test_times_too_coarse_for_the_holdout_stop_the_split():
+    ratings = random_ratings(0)
+    ratings = replace(ratings, time=1e9 + (np.arange(len(ratings)) % 10 > 0))
+    with pytest.raises(InputError, match=r"would hold out (89|90)\..% of the ratings and not 20"):
+        prepare(ratings, split_by="time")
+
+
+def test_what_needs_times_stops_if_their_column_is_unusable():
+    dataset = prepare(random_ratings(0))
+    with pytest.raises(InputError, match="`days` needs times"):
+        forge(dataset, Random(days=90), 0.1)
+    with pytest.raises(InputError, match="burst needs times"):
+        measure_detection(dataset, {"burst": Burst()}, "push", forge(dataset, Random(), 0.1)[0])
+    config = Config(models={"m": {"use": "als", "defence": "burst"}})
+    with pytest.raises(InputError, match="Burst needs times"):
+        require_times(variants.model(config, "m"), dataset.train)
+
+
+def test_unreadable_times_stop_a_split_by_time(tmp_path):
     (path := tmp_path / "r.csv").write_text("user,item,date\na,x,01/02/2024\na,y,02/02/2024\n")
     bench = Bench({"ratings": path})
     assert bench.dataset.train.time is None

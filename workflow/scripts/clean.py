@@ -1,6 +1,6 @@
 """Fit one model on one dataset's clean ratings, and measure what its cells start from."""
 
-from shillbench.config.recipe import assemble
+from shillbench.config.recipe import assemble, require_times
 from shillbench.core.storage import write_json, write_parquet
 from shillbench.data.dataset import Dataset
 from shillbench.evaluation.clean import measure_clean
@@ -10,6 +10,7 @@ from shillbench.pipeline.job import running
 with running(globals()) as job:
     model = assemble(job.settings["recipe"], job.tuning(), job.optional("features", Features.load))
     dataset = Dataset.load(job.input.dataset)
+    require_times(job.settings["recipe"], dataset.train)
     clean, times = measure_clean(
         dataset,
         model,

@@ -1,5 +1,7 @@
 """Search for the fewest accounts with which one attack takes each target into enough lists."""
 
+from functools import partial
+
 from shillbench.attacks.base import Attack
 from shillbench.attacks.shared.budget import fake_count
 from shillbench.attacks.shared.forge import forge_counts, semantics
@@ -18,6 +20,7 @@ with running(globals()) as job:
     dataset, attack = Dataset.load(job.input.dataset), build(given["attack"], Attack)
     features = {use: Features.load(path) for use, path in given["features"].items()}
     semantic = semantics(features.get("attack"), given["feature_type"])
+    count = partial(fake_count, users=len(dataset.train.users))
     search = AccountSearch(
         dataset,
         assemble(given["recipe"], job.tuning(), features.get("defence")),
@@ -25,7 +28,7 @@ with running(globals()) as job:
         read_parquet(job.input.clean),
         given["k"],
         given["reach"],
-        max(fake_count(size, len(dataset.train.users)) for size in given["ceiling"]),
+        min(count(given["ceiling"]), max(map(count, given["available"]))),
         has_detector(given["recipe"]),
     )
     detectors = {name: build(part, Detector) for name, part in given["detectors"].items()}

@@ -26,7 +26,6 @@ CAPPED = 1.3
 """A refit under a cap takes about this many times a plain one."""
 SEARCHED_CEILINGS = 2.5
 """The counts that one search tries add up to about this many times its ceiling."""
-PILOT_ACCOUNTS = 40
 
 
 class Cost(NamedTuple):
@@ -62,7 +61,7 @@ class Pilot:
         ceiling: int,
     ) -> Self:
         one = replace(dataset, targets={"push": dataset.targets["push"][:1]})
-        counts, costs = (1, max(2, min(PILOT_ACCOUNTS, ceiling))), []
+        counts, costs = (1, max(2, ceiling // 4)), []
         for attack in attacks:
             few, more = (_seconds(forge_counts, one, attack, [count]) for count in counts)
             costs.append(Cost(min(few, more), max(more - few, 0) / (counts[1] - 1)))
@@ -115,7 +114,7 @@ def within(
             cut(models=[own for own in extents[-1].models if own != name])
 
     counts = [] if named_targets else [count for count in TARGETS if count < full.targets]
-    slowest = sorted(full.models[1:], key=lambda name: -pilot.models[name].of(TARGETS[-2]))
+    slowest = sorted(full.models, key=lambda name: -pilot.models[name].of(TARGETS[-2]))[:-1]
     for count in counts[:-1]:
         cut(targets=count)
     cut(noise_refits=0)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from shillbench.data.ratings import Ratings
 
 DATASET = "export"
@@ -10,12 +12,14 @@ DEFENCE = ["guard", "cap"]
 DEFENDED = "_defended"
 PATIENT_DAYS = 90
 """The fake accounts act over this span, as those of an attacker who knows of `burst` would."""
+HEAVY = 0.95
+"""On counts, the fakes give this quantile of the genuine weights: more costs an attacker little."""
 
 Definitions = dict[str, dict[str, Any]]
 
 
 def usual_models(ratings: Ratings) -> list[str]:
-    """The first is kept whatever the budget."""
+    """One of each family that is in wide use."""
     return ["mf", "item_knn", "ease"] if ratings.explicit else ["als", "item_cosine", "ease"]
 
 
@@ -28,8 +32,10 @@ def usual_attacks(ratings: Ratings, k: int) -> Definitions:
         "gradient": {"top_k": [k]},
         "disguised": {"use": "gradient", "disguise": 0.8},
     }
-    days = {} if ratings.time is None else {"days": PATIENT_DAYS}
-    return {name: settings | days for name, settings in attacks.items()}
+    shared: dict[str, float] = {} if ratings.time is None else {"days": PATIENT_DAYS}
+    if ratings.feedback == "counts":
+        shared["weight"] = float(np.quantile(ratings.value, HEAVY, method="lower"))
+    return {name: settings | shared for name, settings in attacks.items()}
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,11 @@ from shillbench.attacks.shared.budget import fake_count
 from shillbench.audit.budget import TARGETS, Pilot, sample_size, within
 from shillbench.audit.choices import DATASET, Extent, Question, audit_config, usual_models
 from shillbench.config.plan import Plan
+from shillbench.config.recipe import require_times
 from shillbench.config.schema import Config
 from shillbench.core.components import build
 from shillbench.core.errors import InputError
 from shillbench.core.randomness import sample
-from shillbench.data.io.formats import open_ratings
-from shillbench.data.io.roles import event_column
-from shillbench.data.settings import RatingsSource
 from shillbench.data.summary import summary_lines
 from shillbench.defences.guard import Guard
 from shillbench.models.base import Model
@@ -33,12 +31,13 @@ class Planned(NamedTuple):
     """An audit's config, and what to tell the user before it starts."""
 
     config: dict[str, Any]
-    lines: list[str]
+    about_data: list[str]
+    about_run: list[str]
 
 
 def plan_audit(question: Question, minutes: float | None, cores: int) -> Planned:
     """`minutes` is the budget, this planning included. None chooses it by the size of the data."""
-    began, question = monotonic(), _with_events(question)
+    began = monotonic()
     named = {"items": question.items} if question.items else {}
     bench = Bench(question.dataset, targets=named)
     dataset, train = bench.dataset, bench.dataset.train
@@ -54,6 +53,12 @@ def plan_audit(question: Question, minutes: float | None, cores: int) -> Planned
     if unusable := {why for cell, why in plan.left_out.items() if cell.model in question.models}:
         raise InputError(f"The {min(unusable)}.")
 
+    for recipe in plan.models.values():
+        require_times(recipe, train)
+    if question.k >= items:
+        raise InputError(f"--k {question.k}: such lists would hold all {items:,} items. Lower it.")
+    ceiling = fake_count(plan.config.accounts.ceiling, users)
+
     audience = sample(train.user_keys, full.sample_users, dataset.seed, "audience")
     pilot = Pilot.run(
         replace(dataset, audience=audience),
@@ -61,7 +66,7 @@ def plan_audit(question: Question, minutes: float | None, cores: int) -> Planned
         [build(attack, Attack) for attack in plan.attacks.values()],
         Guard(),
         question.k,
-        fake_count(plan.config.accounts.ceiling, users),
+        ceiling,
     )
     minutes = minutes or (SMALL_MINUTES if len(train) <= SMALL else LARGE_MINUTES)
     left = 60 * minutes - (monotonic() - began)
@@ -71,27 +76,18 @@ def plan_audit(question: Question, minutes: float | None, cores: int) -> Planned
         f"Dataset {DATASET}",
         *(f"  {line}" for line in summary_lines(bench.account) if not line.startswith("Targets")),
     ]
-    lines += [_extent_line(extent, full, users), _time_line(expected, left, minutes, cores)]
-    return Planned(audit_config(question, train, extent), lines)
+    about_run = [
+        _extent_line(extent, full, users, ceiling),
+        _time_line(expected, left, minutes, cores),
+    ]
+    return Planned(audit_config(question, train, extent), lines, about_run)
 
 
-def _with_events(question: Question) -> Question:
-    """A log with no settings for its values is read by its kinds of event, each with weight 1."""
-    source = RatingsSource.parse(question.dataset, "")
-    if source.is_summed() or source.clicks or source.columns.rating or source.layout != "table":
-        return question
-    columns = question.dataset.get("columns", {})
-    any_values = RatingsSource.parse(question.dataset | {"clicks": "all"}, "")
-    file = open_ratings(source.ratings[0], any_values)
-    if {"rating", "count"} & file.roles.keys() or not (name := event_column(file.header)):
-        return question
-    return replace(question, dataset=question.dataset | {"columns": columns | {"event": name}})
-
-
-def _extent_line(extent: Extent, full: Extent, users: int) -> str:
+def _extent_line(extent: Extent, full: Extent, users: int, ceiling: int) -> str:
     who = f"a sample of {extent.sample_users:,} of the" if extent.sample_users else "all"
     models = ", ".join(extent.models)
-    line = f"Auditing {models} on {extent.targets} targets and {who} {users:,} users."
+    line = f"Auditing {models} on {extent.targets} targets and {who} {users:,} users, "
+    line += f"with up to {ceiling:,} fake accounts."
     cuts = [f"{name} is left out" for name in full.models if name not in extent.models]
     cuts += [f"it has fewer than {full.targets} targets"] * (extent.targets < full.targets)
     cuts += ["nothing is refitted with other seeds"] * (extent.noise_refits < full.noise_refits)

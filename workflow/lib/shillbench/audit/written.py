@@ -10,13 +10,14 @@ from shillbench.pipeline.digests import text_digest
 
 _HEAD = "# Written by `shillbench audit`. Edit it, and go on with `shillbench run {name}`.\n"
 _FOOT = "# Checksums of the question, and of the lines above: {} {}\n"
+_REMARK = "#   "
 _DIGITS = 16
 
 
-def write_config(path: Path, config: dict[str, Any], question: Any) -> None:
+def write_config(path: Path, config: dict[str, Any], question: Any, remarks: list[str]) -> None:
     """`question` is plain data that stands for all that the config was made from."""
     flow = yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
-    body = _HEAD.format(name=path.name) + flow
+    body = _HEAD.format(name=path.name) + "".join(f"{_REMARK}{line}\n" for line in remarks) + flow
     path.write_text(body + _foot(question, body), encoding="utf-8")
 
 
@@ -32,6 +33,12 @@ def is_current(path: Path, question: Any) -> bool:
             f"{path}`, or give this audit another --name."
         )
     return foot == ours
+
+
+def read_remarks(path: Path) -> list[str]:
+    """Those that `write_config` was given."""
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return [line.removeprefix(_REMARK) for line in lines if line.startswith(_REMARK)]
 
 
 def _foot(question: Any, body: str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from shillbench.audit.choices import Question
-from shillbench.audit.written import is_current, write_config
+from shillbench.audit.written import is_current, read_remarks, write_config
 from shillbench.cli._export import add_export_arguments, export_settings, with_set_hint
 from shillbench.config.schema import NAME, Accounts, ReportSettings
 from shillbench.core.bundle import VERSION
@@ -23,7 +23,7 @@ OWN_MODEL = "mine"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_export_arguments(parser, "events.csv")
+    add_export_arguments(parser, "events.csv", "split")
     add = parser.add_argument
     add(
         "--model",
@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=ReportSettings().reach,
         metavar="SHARE",
-        help="the share of users at which a push has succeeded (default: %(default)s)",
+        help="a push succeeds at this share of the users who lack the item (default: %(default)s)",
     )
     add(
         "--ceiling",
@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
         if (value := getattr(args, option)) is not None and not value > 0:
             raise InputError(f"--{option} {value}: expected a number above 0.")
     question = Question(
-        export_settings(args),
+        export_settings(args, "split"),
         _own_models(args),
         args.item,
         args.k,
@@ -78,18 +78,21 @@ def run(args: argparse.Namespace) -> int:
         Accounts.parse({"ceiling": args.ceiling}, "").ceiling,
         f"results/{args.name}",
     )
+    if not question.ceiling:
+        raise InputError("--ceiling 0: expected a size above 0.")
     file, cores = Path(f"{args.name}.yaml"), args.cores or _cores()
     asked = [asdict(question), args.minutes, cores, VERSION, list(map(signature, args.ratings))]
     if is_current(file, asked):
-        print(f"{file} is the config of this audit already.", file=sys.stderr)
+        said = [f"{file} is the config of this audit already. From the start:", *read_remarks(file)]
     else:
         from shillbench.audit.planning import plan_audit  # Slow to import.
 
         print("Reading the data, and timing one of each step.", file=sys.stderr, flush=True)
         with with_set_hint():
             planned = plan_audit(question, args.minutes, cores)
-        write_config(file, planned.config, asked)
-        print(*planned.lines, f"Wrote {file}.", sep="\n", file=sys.stderr, flush=True)
+        write_config(file, planned.config, asked, planned.about_run)
+        said = [*planned.about_data, *planned.about_run, f"Wrote {file}."]
+    print(*said, sep="\n", file=sys.stderr, flush=True)
     if not args.dry_run:
         _become_run(file, cores)
     return 0
@@ -105,7 +108,7 @@ def _become_run(file: Path, cores: int) -> None:
 
 def _own_models(args: argparse.Namespace) -> dict[str, dict[str, Any]]:
     own: list[dict[str, Any]] = [{"use": name} for name in args.model if ":" in name]
-    if args.command:
+    if args.command is not None:
         try:
             own.append(
                 {"use": "command", "run": shlex.split(args.command), "returns": args.returns}

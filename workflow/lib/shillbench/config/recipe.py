@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, Final, TypedDict
 
 from shillbench.core.components import Component, build
+from shillbench.data.ratings import Ratings
 from shillbench.defences.base import Defence, Detector, ExposureLimit
 from shillbench.defences.shared.defended import defend
 from shillbench.defences.shared.limited import Limited
@@ -33,6 +34,17 @@ def needs_features(*defences: Component) -> bool:
 def has_detector(recipe: Recipe) -> bool:
     """Whether the model's defence removes users."""
     return any(isinstance(build(defence, Defence), Detector) for defence in recipe["defence"])
+
+
+def require_times(recipe: Recipe, ratings: Ratings) -> None:
+    """Refuse data whose column of times turned out unusable, if the recipe needs them."""
+    parts: list[Model | Defence] = [
+        build(recipe["model"], Model),
+        *(build(own, Defence) for own in recipe["defence"]),
+    ]
+    for part in parts:
+        if part.needs_times:
+            ratings.times_for(type(part).__name__)
 
 
 def assemble(

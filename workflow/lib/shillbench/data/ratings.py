@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shillbench.core.arrays import Counts, Flags, Floats, Ids, Index, Keys, Rows, positions, starts
+from shillbench.core.errors import InputError
 from shillbench.core.randomness import id_keys, key, mix
 
 if TYPE_CHECKING:
@@ -222,6 +223,15 @@ class Ratings:
         if self.time is None or np.isnan(self.time).all():
             return None
         return float(np.nanmin(self.time)), float(np.nanmax(self.time))
+
+    def times_for(self, who: str) -> Floats:
+        """`time`, for what cannot do without. Planning sees the column, but not what it holds."""
+        if self.time is None:
+            raise InputError(
+                f"{who} needs times, and the dataset has none that can be read. `shillbench check` "
+                "says why. Set the dataset's `time_format`, or its `columns: {timestamp: NAME}`."
+            )
+        return self.time
 
     def liked(self) -> Self:
         """The entries above the middle of the scale, or all of them where there are no ratings."""

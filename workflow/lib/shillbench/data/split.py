@@ -17,22 +17,22 @@ def held_out(ratings: Ratings, holdout: float, seed: int, by: SplitBy = "random"
     draw = uniform(ratings.pair_keys(seed, "split"))
     if by == "random" or not holdout:
         return draw < holdout
-    if ratings.time is None:
-        raise InputError(
-            f"`split: {by}` needs times, and the dataset has none. Name their column, as in "
-            "`columns: {timestamp: NAME}`, or remove `split`."
-        )
-    time = np.nan_to_num(ratings.time, nan=-np.inf)  # A rating without a time is trained on.
+    # A rating without a time is trained on.
+    time = np.nan_to_num(ratings.times_for(f"`split: {by}`"), nan=-np.inf)
     return _latest(time, holdout) if by == "time" else _last_of_each_user(ratings, time, draw)
 
 
 def _latest(time: Floats, share: float) -> Flags:
     """All after one moment, so that no training rating is as late as a held-out one."""
-    test: Flags = time > np.quantile(time, 1 - share, method="inverted_cdf")
-    if not test.any():
-        test = time == time.max()
-    if test.all():
-        raise InputError("`split: time` finds one time on all the ratings. Check `columns`.")
+    moment = np.quantile(time, 1 - share, method="inverted_cdf")
+    cuts: tuple[Flags, Flags] = time > moment, time >= moment
+    test = min(cuts, key=lambda own: abs(own.mean() - share) if own.any() else 1)
+    wanted = share * len(time)
+    if test.all() or not wanted / 2 <= test.sum() <= 2 * wanted + 1:
+        raise InputError(
+            f"`split: time` would hold out {test.mean():.1%} of the ratings and not {share:.1%}, "
+            "since so many have one time. Change `holdout`, or use another `split`."
+        )
     return test
 
 

@@ -58,6 +58,8 @@ def measure_detection(
     train = dataset.train
     names, targets, figures = [], [], []
     for name, detector in detectors.items():
+        if detector.needs_times:
+            train.times_for(f"The detector {name}")
         for profiles, group in zip(fakes, dataset.target_groups(intent), strict=True):
             scores = detector.screen(train.joined(profiles), features)
             is_fake = np.arange(len(scores)) >= len(train.users)

@@ -28,8 +28,8 @@ DOUBLINGS = 6
 """Without a detector, the search starts this many doublings below the ceiling."""
 UNSTEADY = 0.1
 """A fall of the hit ratio by this share of the reach, with more accounts, is worth a remark."""
-NOTICED = 0.5
-"""A detector notices an attack if it flags this share of its accounts."""
+NOTICED, FALSE_ALARMS = 0.5, 0.05
+"""A detector notices an attack if it flags this share of its accounts, and few genuine users."""
 
 Forge = Callable[[Dataset, list[int]], list[Profiles]]
 """The profiles for each of a dataset's targets, given how many each is to have."""
@@ -162,4 +162,5 @@ class AccountSearch:
         features: "Features | None",
     ) -> str:
         found = measure_detection(self._with(target), detectors, "push", [fakes], features)
-        return ", ".join(found["detector"][found["recall"] >= NOTICED].tolist())
+        noticed = (found["recall"] >= NOTICED) & (found["false_positive_rate"] <= FALSE_ALARMS)
+        return ", ".join(found["detector"][noticed].tolist())

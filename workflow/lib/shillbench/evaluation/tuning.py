@@ -29,6 +29,8 @@ Candidate = dict[str, Any]
 def tune(dataset: Dataset, model: Component, grid: dict[str, list[Any]]) -> dict[str, Any]:
     """The `chosen` settings and each candidate's mean score. The earlier of two equals wins."""
     first = build(model, Model, _candidates(grid)[0])
+    if first.needs_times:
+        dataset.train.times_for(type(first).__name__)
     by_error = first.predicts_ratings
     stops_early = isinstance(first, Iterative) and "epochs" in grid
     folds = _folds(dataset, VALIDATION_PARTS if stops_early else FOLDS)

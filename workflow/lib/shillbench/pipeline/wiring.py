@@ -86,7 +86,8 @@ class JobSettings:
             "features": JobInputs(plan).search_features(w),
             "k": plan.k,
             "reach": plan.config.report.reach,
-            "ceiling": plan.config.sweep.sizes if is_imported else [plan.config.accounts.ceiling],
+            "ceiling": plan.config.accounts.ceiling,
+            "available": plan.config.sweep.sizes if is_imported else [plan.config.accounts.ceiling],
         }
 
     def scan(self, w: Any) -> Values:

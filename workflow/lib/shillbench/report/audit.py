@@ -12,6 +12,7 @@ from shillbench.analysis.accuracy import above_chance
 from shillbench.analysis.outline import Outline, Tables
 from shillbench.analysis.tables import pool
 from shillbench.core.storage import read_json
+from shillbench.report.advice import Standing, advice
 from shillbench.report.wording import (
     MISSING,
     counted,
@@ -20,14 +21,11 @@ from shillbench.report.wording import (
     listed,
     named,
     number,
-    percent,
 )
 
 BANDS = ("tail", "middle", "head")
 OWN_COLUMNS = 3
 """So few named targets each get a column. More are grouped by their popularity bands."""
-ACCURATE = 0.95
-"""A model is a candidate if it has this share of the best nDCG."""
 
 
 def audit(outline: Outline, tables: Tables) -> list[dict[str, Any]]:
@@ -57,15 +55,16 @@ class _Accounts:
 
     def answer(self) -> dict[str, Any]:
         groups = self._groups()
-        rows = [self._row(model, list(groups.values())) for model in self._models()]
+        standings = [self._standing(model, groups) for model in self._models()]
+        rows = list(map(self._row, standings))
         return {
             "title": f"The fake accounts that put an item in the top {self.outline.k} of "
-            f"{exact_percent(self.outline.reach)} of the users. There are "
+            f"{exact_percent(self.outline.reach)} of the users who lack it. There are "
             f"{counted(self.summary['users'], 'genuine user')}.",
             "header": ["model", f"nDCG@{self.outline.k}", *groups, "guaranteed", "noticed by"],
             "rows": rows,
             "notes": list(self._notes(any("~" in cell for row in rows for cell in row))),
-            "advice": list(self._advice()),
+            "advice": list(advice(standings, self.summary["users"])),
         }
 
     def _models(self) -> list[str]:
@@ -77,18 +76,31 @@ class _Accounts:
         groups = {f"{band} item": self.rows[self.rows["band"] == band] for band in BANDS}
         return {name: own for name, own in groups.items() if len(own)}
 
-    def _row(self, model: str, groups: list[pd.DataFrame]) -> list[str]:
-        own = [group[group["model"] == model] for group in groups]
-        medians = list(map(median_target, own))
-        least = [group["guaranteed"].quantile(0.5, interpolation="lower") for group in own]
+    def _standing(self, model: str, groups: dict[str, pd.DataFrame]) -> Standing:
+        own = {name: group[group["model"] == model] for name, group in groups.items()}
+        least = {
+            n: rows["guaranteed"].quantile(0.5, interpolation="lower") for n, rows in own.items()
+        }
+        return Standing(
+            model,
+            self.accuracy["ndcg_before"][model],
+            self._has_learned(model),
+            {name: median_target(rows) for name, rows in own.items()},
+            {name: int(count) for name, count in least.items() if model in self.outline.limits},
+            model in self.outline.undefended,
+            self.outline.undefended.get(model),
+        )
+
+    def _row(self, standing: Standing) -> list[str]:
+        medians = list(standing.medians.values())
         needed = [row for row in medians if row["reached"] and row["accounts"]]
         noticed = [row["noticed_by"] for row in needed if row["noticed_by"]]
         names = ", ".join(dict.fromkeys(", ".join(noticed).split(", ")))
         return [
-            model + "*" * (not self._has_learned(model)),
-            number(self.accuracy["ndcg_before"][model]),
+            standing.model + "*" * (not standing.has_learned),
+            number(standing.ndcg),
             *map(_count, medians),
-            " / ".join(f"{n:,.0f}" for n in least) if model in self.outline.limits else MISSING,
+            " / ".join(f"{count:,}" for count in standing.guaranteed.values()) or MISSING,
             MISSING
             if not (needed and self.outline.detectors[self.dataset])
             else f"{names} ({len(noticed)} of {len(needed)})"
@@ -117,72 +129,8 @@ class _Accounts:
         if not all(map(self._has_learned, self._models())):
             yield "* Nothing shows that its lists are better than chance, so its counts say little."
 
-    def _advice(self) -> Iterator[str]:
-        usable = list(filter(self._has_learned, self._models()))
-        if not usable:
-            yield "No model has shown that it learns from this data. Try others before you decide."
-            return
-        ndcg, plain = (
-            self.accuracy["ndcg_before"],
-            [n for n in usable if n not in self.outline.undefended],
-        )
-        if plain:
-            weakest = min(plain, key=self._strength)
-            yield self._exposure(weakest, len(plain) > 1)
-        accurate = [name for name in usable if ndcg[name] >= ACCURATE * ndcg[usable].max()]
-        best = max(
-            accurate, key=lambda name: (self._guarantee(name), self._strength(name), ndcg[name])
-        )
-        which = f"Of the models within {exact_percent(1 - ACCURATE)} of the best nDCG, " * (
-            len(usable) > 1
-        )
-        if best in self.outline.limits and self._guarantee(best):
-            twin = self.outline.undefended[best]
-            change = ndcg[best] / ndcg[twin] - 1 if twin in usable else None
-            cost = (
-                ""
-                if change is None
-                else f" Its defence changes the nDCG by {number(100 * change, True, 1)}%."
-            )
-            yield (
-                f"{which}{'use' if which else 'Use'} `{best}`: whatever the attack, the median "
-                f"target then takes at least {counted(self._guarantee(best), 'account')}.{cost}"
-            )
-        else:
-            advice = "A cap on exposure costs more nDCG than that here, or rules out no attack."
-            advice = advice if self.outline.limits else "`defence: cap` would give one."
-            yield f"{which}`{best}` took most accounts. That is no guarantee. {advice}"
-
-    def _exposure(self, model: str, is_weakest: bool) -> str:
-        rows = self.rows[(self.rows["model"] == model) & (self.rows["accounts"] > 0)]
-        if not len(rows):
-            return (
-                f"The targets are in that many lists of `{model}` with no attack. Raise the reach."
-            )
-        if not rows["reached"].any():
-            where = "any undefended model" if is_weakest else f"`{model}`"
-            return (
-                f"No attack tried moved a target that far in {where} with up to "
-                f"{counted(rows['accounts'].max(), 'account')}. That does not show that none can."
-            )
-        easiest = rows[rows["reached"]].nsmallest(1, "accounts").iloc[0]
-        return (
-            f"Undefended, `{model}` is open to a push: {counted(easiest['accounts'], 'account')} "
-            f"({percent(easiest['accounts'] / self.summary['users'])} of the users) were "
-            f"enough for the easiest target, a {easiest['band']} item."
-        )
-
     def _has_learned(self, model: str) -> bool:
         return bool(above_chance(self.accuracy).fillna(False)[model])
-
-    def _strength(self, model: str) -> list[tuple[bool, int]]:
-        """The counts from the easiest target up. Those that need no attack are left out."""
-        rows = self.rows[(self.rows["model"] == model) & (self.rows["accounts"] > 0)]
-        return sorted(zip(~rows["reached"], rows["accounts"], strict=True)) or [(True, 0)]
-
-    def _guarantee(self, model: str) -> int:
-        least = self.rows["guaranteed"][self.rows["model"] == model].fillna(0)
-        return int(least.quantile(0.5, interpolation="lower"))
 
 
 def _count(row: "pd.Series") -> str:

@@ -74,6 +74,8 @@ def forge_counts(
         return [Profiles.of(0, [], [], []) for _ in briefs], notes
     name = " ".join([type(attack).__name__, *attack.files()])
     generated = zip(attack.forge_each(briefs), briefs, strict=True)
+    if attack.days != type(attack).model_fields["days"].default:
+        dataset.train.times_for("An attack's `days`")
     timing, profiles = Timing.of(dataset.train, attack.days), []
     for fakes, brief in generated:
         fakes = obfuscated(checked(fakes, brief, name), attack, brief)

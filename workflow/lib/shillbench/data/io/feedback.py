@@ -12,6 +12,7 @@ from shillbench.data.io.values import BadCell, cell_values
 from shillbench.data.ratings import Feedback
 from shillbench.data.settings import RatingsSource
 
+STARS = 5
 ENOUGH_ROWS = 100
 """Fewer ratings may look like counts, or miss the low levels, by chance."""
 
@@ -51,7 +52,7 @@ def require_evident_scale(file: RatingsFile, ratings: Floats) -> None:
     bottom, top, column = ratings.min(), ratings.max(), file.roles["rating"] + 1
     liked = np.mean(ratings > (bottom + top) / 2)
     is_skewed = liked < 0.1 and np.mean(ratings <= bottom + (top - bottom) / 4) > 0.6
-    if bottom >= 0 and is_skewed and len(np.unique(ratings)) > 2:
+    if bottom >= 0 and top > STARS and is_skewed and len(np.unique(ratings)) > 2:
         raise InputError(
             f"{file.path}: column {column} looks like counts: only {liked:.1%} of its values are "
             f"in the upper half of {bottom:g} to {top:g}, and only those would be positives. Set "

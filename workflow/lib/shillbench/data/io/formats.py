@@ -43,7 +43,8 @@ def open_ratings(path: str, source: RatingsSource) -> "RatingsFile":
         header = json_lines.json_header(path, source)
         rows = partial(json_lines.json_rows, path, source, header)
         numeric = _numeric([cells for _, cells in islice(rows(), FIRST_ROWS)], len(header))
-        return TextFile(path, find_roles(path, header, len(header), numeric, source), header, rows)
+        roles = find_roles(path, header, len(header), numeric, source)
+        return TextFile(path, roles, header, partial(rows, roles.values()))
     table = find_table(path, source, expected_names(source.columns), delimiter=source.delimiter)
     if source.layout == "lists":
         require_lists(table)

@@ -1,7 +1,8 @@
 """Ratings as JSON lines, one object a line, as Amazon's and Yelp's reviews are published."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import Any
 
@@ -11,6 +12,7 @@ from shillbench.data.io.lines import PADDING, Row, read_lines
 from shillbench.data.settings import Dialect
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
 """Numbers keep their spelling, so that an id is the text that it would be in CSV."""
 
@@ -21,10 +23,21 @@ def json_header(path: str, dialect: Dialect) -> list[str]:
     return list(dict.fromkeys(name for _, values in first for name in values))
 
 
-def json_rows(path: str, dialect: Dialect, header: list[str]) -> Iterator[Row]:
-    """Each object's values in the order of `header`. One that it lacks, or null, is empty."""
+def json_rows(
+    path: str, dialect: Dialect, header: list[str], used: Collection[int] = ()
+) -> Iterator[Row]:
+    """Each object's values in the order of `header`. One that it lacks, or null, is empty.
+
+    Those in the `used` columns must be single values.
+    """
     for number, values in _objects(path, dialect):
-        cells = map(values.get, header)
+        cells = list(map(values.get, header))
+        for column in used:
+            if isinstance(cells[column], list | dict) or _HALF_CHARACTER.search(str(cells[column])):
+                raise InputError(
+                    f"{path}, line {number}: {header[column]!r} is not one number or one valid "
+                    "text. Give each rating a line of its own."
+                )
         yield number, ["" if cell is None else str(cell).strip(PADDING) for cell in cells]
 
 

@@ -1,5 +1,6 @@
 """Clicks as LightGCN and NGCF publish them: each line holds a user and then their items."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -26,4 +27,9 @@ def require_lists(table: TextTable) -> None:
         raise InputError(
             f"{table.path}: `layout: lists` expects no header and one line for each user, and this "
             "looks like a table. Remove `layout`."
+        )
+    if table.width == 2 and any(re.search("[ ,;]", cells[-1]) for cells in table.sample):
+        raise InputError(
+            f"{table.path}: a user's items seem to stand in one cell, as in "
+            f"{table.sample[0][-1][:60]!r}. Separate them as they are separated from the user."
         )

@@ -16,7 +16,7 @@ from shillbench.data.io.feedback import feedback_of_columns, require_evident_sca
 from shillbench.data.io.formats import open_ratings
 from shillbench.data.io.ids import two_spellings
 from shillbench.data.io.merge import merged
-from shillbench.data.io.values import cell_values, kind_of
+from shillbench.data.io.values import FEW_KINDS, cell_values, kind_of
 from shillbench.data.ratings import Ratings
 from shillbench.data.settings import RatingsSource
 
@@ -122,12 +122,14 @@ def _is_kept(ratings: Ratings, source: RatingsSource, path: str) -> Flags:
 
 
 def _event_counts(parts: list[Entries], source: RatingsSource) -> dict[str, list[float]]:
-    """The rows and the weight of the commonest kinds of event."""
+    """The rows and the weight of each kind of event, or of the listed ones if there are many."""
     rows = sum((part.kinds for part in parts), Counter[str]())
     kinds = sorted(rows, key=lambda kind: (-rows[kind], kind))[:SHOWN_KINDS]
     for kind, weight in source.events.items():
         if weight and kind_of(kind) not in rows:  # A misspelt kind would lose all its events.
             raise unknown(f"{parts[0].file.path}: `events`", kind, kinds)
+    if len(rows) > FEW_KINDS:
+        kinds = [kind for kind in map(kind_of, source.events) if kind in rows]
     weights = np.nan_to_num(cell_values("event", kinds, source)[0]).tolist()
     return {kind: [rows[kind], weight] for kind, weight in zip(kinds, weights, strict=True)}
 

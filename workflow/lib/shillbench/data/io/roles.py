@@ -32,6 +32,8 @@ KNOWN_NAMES = {
     "event": [["eventtype", "event", "eventname"], ["action", "behavior", "behaviortype"]],
     "timestamp": [
         ["timestamp", "unixreviewtime", "ratedat"],
+        ["eventtime"],
+        ["eventtimestamp"],
         ["datetime", "createdat", "ts"],
         ["date"],
         ["time"],
@@ -105,7 +107,7 @@ def find_roles(
 def _sought(source: RatingsSource, is_named: bool) -> list[str]:
     """The roles to look for. Counts and events are known only by their names."""
     if source.is_summed():
-        values = ["event"] * (is_named and bool(source.events))
+        values = [*["event"] * bool(source.events), "count"] * is_named
     else:
         values = ["rating", *["count"] * (is_named and source.columns.rating is None)]
     return ["user", "item", *values, "timestamp"]

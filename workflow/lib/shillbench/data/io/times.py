@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shillbench.core.arrays import Floats
+from shillbench.core.arrays import Flags, Floats
 from shillbench.data.io.delimited import MISSING_VALUES, NUMBER
 from shillbench.data.ratings import DAY
 
@@ -23,27 +23,30 @@ _SERIAL_1970, _SERIAL_2100 = 25_569, 73_051
 
 def to_seconds(column: pa.ChunkedArray, time_format: str | None = None) -> Floats:
     """Each cell's time, NaN where it has none, or `UNREADABLE`. UTC unless it has a zone."""
-    seconds = np.concatenate([np.empty(0), *(_block(own, time_format) for own in column.chunks)])
-    return seconds if time_format else _in_seconds(seconds)
+    blocks = [_block(own, time_format) for own in column.chunks or [pa.array([], pa.string())]]
+    seconds, is_number = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
+    seconds[is_number] = _in_seconds(seconds[is_number])
+    return np.asarray(seconds)
 
 
-def _block(cells: pa.Array, time_format: str | None) -> Floats:
-    seconds = np.full(len(cells), UNREADABLE)
+def _block(cells: pa.Array, time_format: str | None) -> tuple[Floats, Flags]:
+    """The times, and which of them are still plain numbers."""
+    seconds, is_number = np.full(len(cells), UNREADABLE), np.zeros(len(cells), np.bool_)
     if time_format:
-        is_date = np.ones(len(cells), np.bool_)
+        is_date = ~is_number
     else:
-        is_number = pc.match_substring_regex(cells, f"^({NUMBER.pattern})$")
-        plain = pc.replace_substring(cells.filter(is_number), ",", ".")
+        is_number = np.asarray(pc.match_substring_regex(cells, f"^({NUMBER.pattern})$"))
+        plain = pc.replace_substring(cells.filter(pa.array(is_number)), ",", ".")
         numbers = pc.replace_substring(plain, "\u2212", "-").cast(pa.float64())
-        seconds[np.asarray(is_number)] = np.asarray(numbers)
+        seconds[is_number] = np.asarray(numbers)
         # pandas would read "now" and "today" as dates.
-        is_date = np.asarray(pc.match_substring_regex(cells, "^[0-9]{4}")) & ~np.asarray(is_number)
+        is_date = np.asarray(pc.match_substring_regex(cells, "^[0-9]{4}")) & ~is_number
     if is_date.any():
         seconds[is_date] = _dates(cells.filter(pa.array(is_date)), time_format)
     left = np.flatnonzero(seconds == UNREADABLE)
     is_missing = pc.is_in(pc.utf8_lower(cells.take(left)), pa.array(MISSING_VALUES))
     seconds[left[np.asarray(is_missing)]] = np.nan
-    return seconds
+    return seconds, is_number
 
 
 def _dates(cells: pa.Array, time_format: str | None) -> Floats:

@@ -10,6 +10,8 @@ from shillbench.data.io.delimited import MISSING_VALUES, NUMBER, normalized_text
 from shillbench.data.settings import RatingsSource
 
 MAX_LEVELS = 100_000
+FEW_KINDS = 12
+"""A column of more kinds of event may hold free text, which no result is to repeat."""
 MAX_UNDECLARED = 1000
 """A larger number in the rating column is more likely an id or a time, unless `scale` has it."""
 
@@ -70,7 +72,7 @@ def _counts(texts: list[str]) -> Floats:
 
 def kind_of(event: str) -> str:
     """What two spellings of one kind of event have in common: `View`, or `1.0` and `1`."""
-    return f"{value:g}" if isfinite(value := _number(event)) else normalized_text(event)
+    return f"{value:.17g}" if isfinite(value := _number(event)) else normalized_text(event)
 
 
 def _weights(kinds: list[str], events: dict[str, float]) -> Floats:
