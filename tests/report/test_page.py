@@ -80,6 +80,16 @@ def test_rings_are_shown_without_a_search_for_accounts(content):
     assert "<table" not in page[: page.index("found no ring")]
 
 
+def test_the_first_figure_names_the_models_that_learned_nothing(tmp_path):
+    def own(cell):
+        return {"ndcg_before": 0.011} if cell.model == "mf" else {}
+
+    plan = invent(tmp_path, own=own, sweep=ONE_CELL | {"models": ["user_knn", "mf"]})
+    figure = finish(plan).parts[0].figures[0]
+    assert figure.note.endswith("no better than chance: mf.")
+    assert "no better than chance: mf;" in figure.standalone("")["title"]["subtitle"]
+
+
 def test_the_small_print_of_a_table_is_explained(content):
     tables = re.findall(r'<details class="table".*?</details>', render(content, ""), re.DOTALL)
     assert {("<small>" in t, "Small print" in t) for t in tables} == {(True, True), (False, False)}

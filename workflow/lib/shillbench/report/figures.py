@@ -37,13 +37,16 @@ def _accuracy(view: View) -> Figure:
     }
     worst = view["worst_case"].query("worst_size")
     rows = _against(worst.drop(columns=["attack", "features"]), "lift", costs)
+    at_chance = list(worst.loc[worst["above_chance"].isin([False]), "model"])
+    doubt = f"no better than chance: {wording.listed(at_chance)}" if at_chance else ""
     return Figure(
         LEAD,
         "Accuracy against the worst case",
-        "The nearer to zero, the less these attacks moved the model.",
+        "The nearer to zero, the less these attacks moved the model."
+        + (doubt and f" That shows no robustness for lists that are {doubt}."),
         rows,
         charts.scatter(rows, _series(view, "model"), "Worst-case lift"),
-        scope=f"worst case of {', '.join(view.names['attack'])}",
+        scope=f"worst case of {', '.join(view.names['attack'])}" + (doubt and f"; {doubt}"),
     )
 
 

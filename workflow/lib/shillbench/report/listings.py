@@ -43,7 +43,7 @@ def models(view: View) -> PrintedTable:
         f"These attacks hardly moved {wording.listed(unmoved)}, but others might."
         if len(unmoved)
         else "",
-        "A model that does not beat chance is hard to move, which is no robustness."
+        "Where the lists do not beat chance, a small lift does not show robustness."
         * bool(rows["above_chance"].isin([False]).any()),
     ]
     note, body = " ".join(filter(None, sentences)), listing(rows, ["model"], figures)

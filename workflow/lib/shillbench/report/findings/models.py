@@ -105,7 +105,10 @@ def _most_robust(study: Study, names: list[str]) -> Conclusion:
         if not result.unresolved and (doubt := _doubt(study, result.first)):
             answer, detail = CANNOT_TELL, [f"{answer} was moved least, but {doubt}.", *detail]
     return Conclusion(
-        _MOST, answer, " ".join([*detail, study.attacks_tried()]), study.basis_of(*names)
+        _MOST,
+        answer,
+        " ".join([*detail, study.attacks_tried()]),
+        study.basis_of(*(learned or names)),
     )
 
 
