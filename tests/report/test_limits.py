@@ -80,5 +80,14 @@ def test_having_less_to_lose_earns_no_credit_against_a_nuke(tmp_path):
     assert "does not bound a nuke" in notes and defences["lift_removed"].isna().all()
 
 
+def test_raising_the_targets_before_a_push_earns_no_credit(tmp_path):
+    def own(cell):
+        return {"hit_ratio_before": 0.32} if cell.model == "capped" else {}
+
+    found, _, defences, _ = report(tmp_path, [0.6, 0.15], own=own)
+    assert defences["lift_removed"].tolist() == pytest.approx([0.25], abs=0.01)
+    assert about(found, "defence of `capped`").startswith("25.0% of the worst-case lift")
+
+
 def test_a_sweep_with_no_limit_says_nothing_of_one(content):
     assert "on exposure" not in render(content, "")

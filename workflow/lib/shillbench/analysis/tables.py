@@ -151,7 +151,7 @@ def _detection(rows: pd.DataFrame, design: Design) -> pd.DataFrame:
 def _defences(cells: pd.DataFrame, outline: Outline) -> pd.DataFrame:
     """Each defended cell beside the same cell of its undefended model, the column `twin`."""
     keys, shares = [*WILDCARDS, "k"], ["coverage", "tail_exposure", "new_exposure"]
-    own = ["lift", *(f"{name}_before" for name in ("rmse", "ndcg", *shares))]
+    own = ["lift", *(f"{name}_before" for name in ("hit_ratio", "rmse", "ndcg", *shares))]
     table = cells[cells["model"].isin(list(outline.undefended))].copy()
     table["twin"] = table["model"].map(outline.undefended).astype(str)
     undefended = cells[[*keys, *own]].rename(columns={"model": "twin"})
@@ -159,9 +159,12 @@ def _defences(cells: pd.DataFrame, outline: Outline) -> pd.DataFrame:
         undefended, "left", [*PROFILE_SET, "twin", "k"], suffixes=("", "_undefended")
     )
     # A limit on exposure leaves a nuke less to take, which is no protection.
-    is_unlike = table["model"].isin(list(outline.limits)) & (table["intent"] == "nuke")
-    gain = worst_case.gain(table, "lift_undefended").mask(is_unlike)
-    table["lift_removed"] = 1 - table["lift"] / table["lift_undefended"].where(gain >= SLIGHT)
+    is_limited = table["model"].isin(list(outline.limits))
+    gain = worst_case.gain(table, "lift_undefended").mask(is_limited & (table["intent"] == "nuke"))
+    # Nor is it any that the limit raised the targets before the push.
+    raised = (table["hit_ratio_before"] - table["hit_ratio_before_undefended"]).clip(lower=0)
+    left = table["lift"] + raised.where(is_limited, 0)
+    table["lift_removed"] = 1 - left / table["lift_undefended"].where(gain >= SLIGHT)
     table["rmse_cost"] = table["rmse_before"] - table["rmse_before_undefended"]
     for name in ("ndcg", *shares):
         table[f"{name}_cost"] = table[f"{name}_before_undefended"] - table[f"{name}_before"]

@@ -41,10 +41,15 @@ def defended_models(study: Study) -> Iterator[Conclusion]:
             if study.intent == "nuke" and name in study.outline.limits:
                 # The limit left the targets less to lose, which is no protection.
                 lift *= defended["hit_ratio_before"] / base["hit_ratio_before"]
-            answer = f"{percent(1 - defended['lift'] / lift)} of the worst-case lift"
-            strongest = defended["lift_low" if study.intent == "nuke" else "lift_high"]
+            raised = 0.0
+            if study.intent == "push" and name in study.outline.limits:
+                # What the limit gives the targets with no attack is not removed from a push.
+                raised = max(defended["hit_ratio_before"] - base["hit_ratio_before"], 0)
+            left = (defended["lift"] + raised) / lift
+            answer = f"{percent(max(1 - left, 0))} of the worst-case lift"
+            strongest = raised + defended["lift_low" if study.intent == "nuke" else "lift_high"]
             answer += f" (by its interval, as little as {percent(max(1 - strongest / lift, 0))})"
-            caveat = f" {wording.OVER_ALL_THE_LIFT}" * bool(defended["lift"] / lift < 0)
+            caveat = f" {wording.OVER_ALL_THE_LIFT}" * bool(left < 0)
             if name in study.at_chance:
                 answer += ", but its lists are no better than chance"
         yield Conclusion(
