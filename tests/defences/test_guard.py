@@ -83,6 +83,27 @@ def test_a_copy_is_known_by_its_items_whatever_its_ratings(demo, name, settings)
     assert fake >= 0.7 and genuine <= 0.01
 
 
+@pytest.mark.parametrize(
+    ("uses", "noise", "padded", "clicks"),
+    [(2, 0, 0, False), (2, 0.5, 0, False), (2, 0, 1, False), (4, 0, 1, False), (2, 0, 0, True)],
+)
+def test_copies_of_one_profile_do_not_hide_each_other(demo, uses, noise, padded, clicks):
+    train, rng = demo.train.as_clicks() if clicks else demo.train, np.random.default_rng(0)
+    target = np.where(train.item_count > 1, train.item_count, len(train)).argmin()
+    long = np.setdiff1d(np.flatnonzero(train.user_count >= 20), train.user[train.item == target])
+    entries = []
+    for fake, source in enumerate(np.repeat(rng.choice(long, 24 // uses, replace=False), uses)):
+        items, values = train.item[train.user == source], train.value[train.user == source]
+        values = train.rounded(values + noise * rng.normal(size=len(values)))
+        unrated = np.setdiff1d(np.argsort(-train.item_count)[:100], items)
+        # The first half of the copies of a profile get one padding item, and the rest another.
+        added = [target, *unrated[[fake % uses * 2 // uses]][:padded]]
+        entries += [(fake, *entry) for entry in zip(items, values, strict=True)]
+        entries += [(fake, item, train.top) for item in added]
+    genuine, fake = flags(train, Profiles.of(24, *zip(*entries, strict=True)))
+    assert fake.mean() >= 0.8 and genuine.mean() <= 0.01
+
+
 def test_odd_accounts_that_agree_on_nothing_are_no_ring(demo):
     fakes = forge(demo, ATTACKS["random"](), 0.05)[0][0]
     keep = fakes.item != demo.targets["push"][0]

@@ -15,6 +15,8 @@ MAX_ITEM_RATINGS = 500
 """An original is sought only through items with at most this many ratings, to bound the cost."""
 MAX_LENGTH_RATIO = 2
 """A close copy has at least 1 / this of its original's length."""
+MAX_SKIPPED = 2
+"""How many times the search for an original goes on past what may be another copy of it."""
 
 
 def copy_searches(ratings: Ratings) -> Iterator[Search]:
@@ -89,31 +91,47 @@ class ItemCopies(Copies):
 
 @kernel
 def _originals(by_user: Rows, by_item: Rows) -> tuple[Index, Flags]:
-    """The user whom each user copies most closely (or -1), and the ratings that differ.
+    """The user whom each user copies (or -1), and the ratings that differ.
+
+    The closest user may be another copy of the same original, and then has the target too. So if
+    the copy is close, a user who lacks the same ratings and more is taken instead.
+    """
+    length = np.diff(by_user.start)
+    original, differs = np.full(len(length), -1, np.int32), np.zeros(len(by_user.column), np.bool_)
+    for user in range(len(length)):
+        least = 0
+        for _ in range(1 + MAX_SKIPPED):
+            other = _closest(by_user, by_item, user, least, differs)
+            if other < 0:
+                break
+            original[user] = other
+            least = 1 + _compare(by_user, user, other, length[user], differs, True)
+            if length[other] > MAX_LENGTH_RATIO * length[user]:
+                break
+    return original, differs
+
+
+@kernel
+def _closest(by_user: Rows, by_item: Rows, user: int, least: int, differs: Flags) -> int:
+    """Who lacks the fewest of the user's ratings, but `least` or more and all in `differs`, or -1.
 
     The candidates are those who gave one of the user's two rarest items the same rating. At most
-    O(ratings x MAX_ITEM_RATINGS), and far less since a comparison stops early.
+    O(profile x MAX_ITEM_RATINGS), and far less since a comparison stops early.
     """
-    original = np.full(len(by_user.start) - 1, -1, np.int32)
-    differs = np.zeros(len(by_user.column), np.bool_)
-    for user in range(len(original)):
-        first, last = by_user.start[user], by_user.start[user + 1]
-        allowed = (last - first) // RATINGS_PER_CHANGE
-        if allowed == 0:
-            continue
-        for entry in _two_rarest(by_user, user, by_item.start):
-            if entry < 0:
-                break
-            item = by_user.column[entry]
-            for vote in range(by_item.start[item], by_item.start[item + 1]):
-                other = by_item.column[vote]
-                if other != user and by_item.value[vote] == by_user.value[entry]:
-                    count = _compare(by_user, user, other, allowed, differs, False)
-                    if count <= allowed:
-                        original[user], allowed = other, count - 1
-        if original[user] >= 0:
-            _compare(by_user, user, original[user], last - first, differs, True)
-    return original, differs
+    closest, allowed = -1, (by_user.start[user + 1] - by_user.start[user]) // RATINGS_PER_CHANGE
+    if allowed == 0:
+        return closest
+    for entry in _two_rarest(by_user, user, by_item.start):
+        if entry < 0:
+            break
+        item = by_user.column[entry]
+        for vote in range(by_item.start[item], by_item.start[item + 1]):
+            other = by_item.column[vote]
+            if least <= allowed and other != user and by_item.value[vote] == by_user.value[entry]:
+                count = _compare(by_user, user, other, allowed, differs, False)
+                if least <= count <= allowed:
+                    closest, allowed = other, count - 1
+    return closest
 
 
 @kernel
@@ -133,7 +151,7 @@ def _two_rarest(by_user: Rows, user: int, item_start: Counts) -> tuple[int, int]
 def _compare(rows: Rows, user: int, other: int, limit: int, differs: Flags, mark: bool) -> int:
     """How many of the user's ratings the other lacks, marking them in `differs` if `mark`.
 
-    Counting stops above `limit`. O(the two profiles).
+    Above `limit`, or if the other has a marked rating, it is limit + 1. O(the two profiles).
     """
     there, end = rows.start[other], rows.start[other + 1]
     if rows.start[user + 1] - rows.start[user] - (end - there) > limit:
@@ -148,4 +166,6 @@ def _compare(rows: Rows, user: int, other: int, limit: int, differs: Flags, mark
             differs[entry] |= mark
             if count > limit:
                 break
+        elif differs[entry]:
+            return limit + 1
     return count
