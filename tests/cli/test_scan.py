@@ -113,7 +113,11 @@ def test_a_near_miss_is_named_in_the_summary_and_is_not_in_the_table(scan):
 
 
 @pytest.mark.parametrize(
-    ("counts", "words"), [({}, " clicks, by"), ({"count": 7}, " counts, each taken as one click")]
+    ("counts", "words"),
+    [
+        ({}, " clicks, by"),
+        ({"count": lambda rows: 7 - 6 * (rows.item == "target")}, " counts, each taken as one"),
+    ],
 )
 def test_clicks_and_counts_are_not_called_ratings(scan, counts, words):
     frame = shop_with_ring().assign(**counts)
