@@ -5,6 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_matrix
 
 from shillbench.core.errors import InputError
 from shillbench.defences.cap import Cap, greedy, lists
@@ -108,6 +109,11 @@ def test_a_quota_is_the_product_in_decimals_rounded_down():
         {"positives": [1, np.nan]},
         {"scores": lambda rows: np.full((2, 2), np.nan)},
         {"scores": lambda rows: np.ones(2)},
+        {"scores": np.eye(2)},
+        {"scores": lambda rows: csr_matrix(np.eye(2))},
+        {"scores": lambda rows: [[1, 2], [3]]},
+        {"positives": [[1], [1, 2]]},
+        {"items": 2},
     ],
 )
 def test_bad_input_is_named(change):

@@ -1,4 +1,7 @@
-"""A cap on exposure: whatever its profile, a fake account buys an item at most `ratio` places.
+"""A cap on exposure: an item is in at most `ratio` lists for each of its positives.
+
+A fake account, whatever its profile, raises its target's quota by `ratio`. The target can gain more
+places than that, since an attack can also fill the quota that its genuine positives left unused.
 
 `greedy` makes the lists from each user's `shortlists`. `lists` offers that to any recommender.
 """
@@ -16,7 +19,7 @@ class Cap(ExposureLimit):
     """Puts an item in at most `ratio` lists for each of its positives. It bounds any push."""
 
     ratio: float = Field(
-        RATIO, gt=0, le=10**6, description="The top-k lists that one positive rating can buy."
+        RATIO, gt=0, le=10**6, description="The top-k lists that each positive adds to a quota."
     )
 
     def quotas(self, positives: Counts) -> Counts:

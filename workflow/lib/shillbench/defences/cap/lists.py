@@ -1,11 +1,12 @@
 """Capped lists for a recommender of your own, outside any experiment."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shillbench.core.arrays import Floats, Index, Keys, Rows, positions
+from shillbench.core.arrays import Counts, Floats, Index, Keys, Rows, positions
 from shillbench.core.errors import InputError
 from shillbench.core.randomness import id_keys
 from shillbench.defences.cap import RATIO, Cap
@@ -29,18 +30,26 @@ def capped_lists(
 
     Returns users x k positions in `items`, the best first. A short list ends in -1.
     """
-    cap, counts = Cap.parse({"ratio": ratio}, ""), np.asarray(positives)
+    if not callable(scores):
+        raise InputError(
+            f"scores: expected a function (got {type(scores).__name__}). For an array of all "
+            "scores, give `lambda rows: array[rows]`."
+        )
+    for name, ids in {"users": users, "items": items}.items():
+        if not isinstance(ids, Sized):
+            raise InputError(f"{name}: expected a list of ids (got {type(ids).__name__}).")
+    cap = Cap.parse({"ratio": ratio}, "")
+    counts = cast(Counts, _numbers(positives, "positives"))  # A fraction counts as it is.
     if not isinstance(k, int | np.integer) or k < 1:
         raise InputError(f"k: expected a whole number, 1 or more (got {k!r}).")
-    is_counts = counts.dtype.kind in "iuf" and ((counts >= 0) & (counts < 1e12)).all()
-    if counts.shape != (len(items),) or not is_counts:
+    if counts.shape != (len(items),) or not ((counts >= 0) & (counts < 1e12)).all():
         raise InputError(f"positives: expected a count for each of the {len(items)} items.")
 
     def blocks(who: Index) -> Iterator[tuple[Index, Floats]]:
         step = max(1, BLOCK_SCORES // len(items))
         for first in range(0, len(who), step):
             rows = positions(len(who))[first : first + step]
-            block = np.ascontiguousarray(scores(who[rows]), np.float64)
+            block = _numbers(scores(who[rows]), "scores")
             if block.shape != (len(rows), len(items)) or not (block < np.inf).all():
                 raise InputError(
                     f"scores: expected an array of shape {(len(rows), len(items))} with no NaN "
@@ -53,6 +62,16 @@ def capped_lists(
         nothing = Rows(np.zeros(len(users) + 1, np.int64), np.empty(0, np.int32), np.empty(0))
         [lists[:, : len(items)]] = allocate(blocks, *keys, nothing, cap.quotas(counts), [int(k)])
     return lists.astype(np.int32)
+
+
+def _numbers(values: ArrayLike, name: str) -> Floats:
+    try:
+        return np.ascontiguousarray(values, np.float64)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{name}: expected a dense array of numbers (got {type(values).__name__}). "
+            "A sparse matrix needs `.toarray()`."
+        ) from None
 
 
 def _keys(ids: Sequence[object], name: str) -> Keys:
