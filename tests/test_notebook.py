@@ -6,7 +6,14 @@ import pytest
 
 from shillbench.attacks.average import Average
 from shillbench.core.errors import InputError
+from shillbench.defences.base import Detector
+from shillbench.defences.burst import Burst
+from shillbench.defences.cap import Cap
+from shillbench.defences.rdma import Rdma
+from shillbench.defences.shared.defended import defend
+from shillbench.defences.shared.limited import Limited
 from shillbench.models.baseline import Baseline
+from shillbench.models.most_popular import MostPopular
 from shillbench.notebook import Bench
 
 SMALL = {"use": "demo", "generate": {"users": 60, "items": 50}}
@@ -65,3 +72,67 @@ def test_mistakes_are_named(bench, tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             call()
+
+
+class Recent(MostPopular):
+    needs_times = True
+
+
+class Long(Detector):
+    threshold: float = 3
+
+    def suspicion(self, ratings, features):
+        return ratings.user_count
+
+
+class Harsh(Long):
+    needs_ratings = True
+
+
+@pytest.fixture(scope="module")
+def counts(tmp_path_factory):
+    path = tmp_path_factory.mktemp("counts") / "plays.csv"
+    rows = (f"u{u},i{(u + n) % 9},{n + 1}\n" for u in range(20) for n in range(3))
+    path.write_text("user,item,count\n" + "".join(rows))
+    own = {name.lower(): {"use": f"{__name__}:{name}"} for name in ("Long", "Harsh")}
+    datasets = {"plays": {"ratings": str(path)}}
+    return Bench("plays", datasets=datasets, defences=own, holdout=0, targets={"count": 1})
+
+
+@pytest.mark.parametrize(
+    ("model", "reason"),
+    [
+        ({"use": "ease", "defence": "burst"}, "defence of model ease needs times"),
+        ({"use": "ease", "defence": "rdma"}, "needs ratings, and dataset plays holds counts"),
+        ({"use": "ease", "defence": "harsh"}, "needs ratings"),
+        ({"use": "ease", "defence": "semantic"}, "needs a graph"),
+        ({"use": f"{__name__}:Recent"}, "needs times, and dataset plays has none"),
+        (Recent(), "model Recent needs times"),
+        (Baseline(), "model Baseline needs ratings"),
+        (defend(MostPopular(), Burst()), "defence of .* needs times"),
+        (Limited(inner=defend(MostPopular(), Rdma()), limit=Cap()), "defence of .* needs ratings"),
+        (Limited(inner=defend(Recent(), Long()), limit=Cap()), "needs times"),
+    ],
+)
+def test_a_model_or_defence_that_cannot_act_is_refused(counts, model, reason):
+    with pytest.raises(InputError, match=reason):
+        counts.evaluate(model, counts.forge("random", 0.1))
+
+
+def test_an_attack_setting_that_cannot_act_is_refused(bench, counts):
+    for where, attack, reason in [
+        (counts, {"use": "random", "days": 30}, "attack random needs times for its days"),
+        (counts, Average(target_shift=0.5), "attack Average needs ratings for its target_shift"),
+        (bench, {"use": "random", "weight": 5}, "needs counts for its weight"),
+    ]:
+        with pytest.raises(InputError, match=reason):
+            where.forge(attack, 0.1)
+
+
+def test_what_a_sweep_leaves_out_runs_if_it_has_an_effect(counts):
+    fakes = counts.forge({"use": "average", "weight": 9, "fillers": 4}, 0.1)  # It repeats random.
+    assert set(fakes.table()["rating"]) == {9}
+    outcome = counts.evaluate({"use": "most_popular", "defence": "long"}, fakes)
+    assert (outcome["fakes_flagged"] == 1).all()
+    lacking = Bench(SMALL | {"lacks": "factual"}, targets={"count": 1})
+    assert len(lacking.forge("random", 0.1, "factual").table())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,17 +14,21 @@ from shillbench.attacks.shared.forge import Notes, forge, semantics
 from shillbench.attacks.shared.stored import profile_columns
 from shillbench.config import variants
 from shillbench.config.datasets import DatasetPlan
+from shillbench.config.obstacles import Obstacles
 from shillbench.config.recipe import DEFENCE_FEATURES, assemble, needs_features
 from shillbench.config.schema import Config, Sweep
-from shillbench.core.components import build
+from shillbench.core.components import Component, build
 from shillbench.core.errors import InputError, unknown
 from shillbench.core.storage import Coded
 from shillbench.data.dataset import Dataset, Intent
+from shillbench.data.io.feedback import Contents
 from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare_reading
-from shillbench.data.ratings import Profiles
+from shillbench.data.ratings import Profiles, Ratings
 from shillbench.data.settings import Origin
 from shillbench.data.source import make_files
+from shillbench.defences.base import Defence
+from shillbench.defences.shared.defended import defences_of
 from shillbench.evaluation.cell import Lists, measure_cell
 from shillbench.evaluation.clean import measure_clean
 from shillbench.evaluation.tuning import tune
@@ -56,6 +61,42 @@ class Forged:
         )
 
 
+@dataclass(frozen=True)
+class _Loaded(DatasetPlan):
+    """A dataset that has been read, so that its contents need no second look at the files."""
+
+    train: Ratings
+
+    @cached_property
+    def contents(self) -> Contents:
+        return Contents(self.train.feedback, self.train.period is not None)
+
+
+class _Obstacles(Obstacles):
+    """The workflow's reasons, for instances too."""
+
+    def of_instance(self, model: Model) -> str | None:
+        name = type(model).__name__
+        if why := self._lack(model.predicts_ratings, model.needs_times):
+            return f"model {name} {why}"
+        why = next(filter(None, map(self._of_data, defences_of(model))), None)
+        return why and f"the defence of model {name} {why}"
+
+    def of_defence(self, component: Component) -> str | None:
+        defence = build(component, Defence)
+        if defence.needs_graph and not self.dataset.settings.has_graph():
+            return super().of_defence(component)
+        return self._of_data(defence)
+
+    def _of_data(self, defence: Defence) -> str | None:
+        """A user's own detector may well work on clicks, unless its class says otherwise."""
+        kind = type(defence)
+        is_known = kind.__module__.startswith("shillbench.") or any(
+            "needs_ratings" in vars(base) for base in kind.__mro__ if base is not Defence
+        )
+        return self._lack(is_known and defence.needs_ratings, defence.needs_times)
+
+
 class Bench:
     """Read, filter and split a dataset, and choose its targets.
 
@@ -70,6 +111,10 @@ class Bench:
             planned = variants.dataset(defining.model_copy(update={"results": scratch}), name)
             variants.require_files(planned.own_files(), f"datasets.{name}")
             self._load(planned)
+        # `lacks` only shortens a sweep: a type that is asked for by name is still made.
+        settings = planned.settings.model_copy(update={"lacks": []})
+        loaded = _Loaded(planned.config, settings, planned.folder, self.dataset.train)
+        self._obstacles = _Obstacles(_label(dataset), loaded)
 
     def features(
         self, kind: Kind = "all", hop: int = 1, measure: Named | Measure = "cosine"
@@ -93,12 +138,15 @@ class Bench:
     ) -> Forged:
         """The profiles for every target. `size` is fake users / genuine users, or a count."""
         (size,) = Sweep.parse({"sizes": [size]}, "").sizes
+        given = attack
         if not isinstance(attack, Attack):
             attack = build(variants.attack(*self._defining("attacks", attack)), Attack)
         features = recipe = None
         if feature_type != variants.CLASSIC:
             recipe = variants.feature_type(*self._defining("feature_types", feature_type))
             features = self.features(recipe["kind"], hop)
+        name, kind = _label(given), recipe["kind"] if recipe else None
+        _refuse(self._obstacles.of_attacks({name: attack}, kind)[name])
         fakes, notes = forge(self.dataset, attack, size, *semantics(features, recipe))
         return Forged(self.dataset, attack.intent, fakes, notes)
 
@@ -107,11 +155,10 @@ class Bench:
         dataset, top_k = self.dataset, self.config.top_k
         if fakes.dataset is not dataset:
             raise InputError("These profiles were forged on another Bench. Forge them on this one.")
-        model = model if isinstance(model, Model) else self._assembled(model)
-        if model.predicts_ratings and not dataset.train.explicit:
-            raise InputError(
-                "This model needs ratings, and the dataset has none. Try one such as als or ease."
-            )
+        if isinstance(model, Model):
+            _refuse(self._obstacles.of_instance(model))
+        else:
+            model = self._assembled(model)
         clean, _ = measure_clean(dataset, model, top_k, all_lists=self.config.all_lists)
         lists: Lists = "all" if self.config.all_lists else "some"
         return pd.DataFrame(
@@ -132,6 +179,7 @@ class Bench:
     def _assembled(self, model: Named) -> Model:
         """Tuned and defended, as its definition asks."""
         recipe = variants.model(*self._defining("models", model))
+        _refuse(self._obstacles.of_model(_label(model), recipe))
         tuning = tune(self.dataset, recipe["model"], recipe["tune"]) if recipe["tune"] else None
         features = self.features(*DEFENCE_FEATURES) if needs_features(*recipe["defence"]) else None
         return assemble(recipe, tuning, features)
@@ -148,3 +196,15 @@ class Bench:
         values = {key: str(v) if isinstance(v, Path) else v for key, v in given.items()}
         definitions = {**getattr(self.config, section), "_given": values}
         return self.config.model_copy(update={section: definitions}), "_given"
+
+
+def _label(given: object) -> str:
+    """What a message calls a name, a definition or an instance."""
+    if isinstance(given, Mapping):
+        return str(given.get("use", "(unnamed)"))
+    return given if isinstance(given, str) else type(given).__name__
+
+
+def _refuse(obstacle: str | None) -> None:
+    if obstacle:
+        raise InputError(f"This cannot be measured: {obstacle}.")

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from shillbench.core.arrays import Flags, Floats, Index
 from shillbench.data.ratings import Profiles, Ratings
-from shillbench.defences.base import Detector
+from shillbench.defences.base import Defence, Detector
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result, evaluated
 
 if TYPE_CHECKING:
@@ -29,6 +29,12 @@ class DefendedFit(Fit):
         return self.inner.answer(eval_set, targets)._replace(flagged=self.flagged)
 
 
+class WithDefences(Model):
+    """A model that stands for another one under defences."""
+
+    defences: ClassVar[tuple[Defence, ...]]
+
+
 def defend(
     model: Model, detectors: Detector | Sequence[Detector], features: "Features | None" = None
 ) -> Model:
@@ -37,16 +43,20 @@ def defend(
     Each detector sees the users that those before it have left.
     """
 
+    chain = (detectors,) if isinstance(detectors, Detector) else tuple(detectors)
+
     def flags(ratings: Ratings) -> Flags:
         flagged = np.zeros(len(ratings.users), np.bool_)
-        for detector in [detectors] if isinstance(detectors, Detector) else detectors:
+        for detector in chain:
             left = ratings.where(~flagged[ratings.user]) if flagged.any() else ratings
             flagged |= detector.screen(left, features) > detector.threshold
         return flagged
 
     # What a model can do is said by class attributes, so each defended model needs a class.
-    class Defended(Model):
+    class Defended(WithDefences):
         predicts_ratings = model.predicts_ratings
+        needs_times = model.needs_times
+        defences = (*defences_of(model), *chain)
         seeded = model.seeded
         refit_makes_fits = model.refit_makes_fits
 
@@ -66,6 +76,11 @@ def defend(
             return _refit_without(screened, model, clean, eval_set, seed)
 
     return Defended()
+
+
+def defences_of(model: Model) -> tuple[Defence, ...]:
+    """The defences that were put around a model, if any."""
+    return model.defences if isinstance(model, WithDefences) else ()
 
 
 def _fit_without(flagged: Flags, model: Model, ratings: Ratings, seed: int) -> Fit:

@@ -8,11 +8,12 @@ import numpy as np
 from shillbench.core.arrays import Counts, Floats, Keys
 from shillbench.core.randomness import key, mix
 from shillbench.data.ratings import Ratings
-from shillbench.defences.base import ExposureLimit
+from shillbench.defences.base import Defence, ExposureLimit
+from shillbench.defences.shared.defended import WithDefences, defences_of
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
 
 
-class Limited(Model):
+class Limited(WithDefences):
     """Has the scores of `inner`. The lists differ by k, so `evaluation/limited.py` makes them."""
 
     inner: Model
@@ -21,6 +22,14 @@ class Limited(Model):
     @property
     def predicts_ratings(self) -> bool:  # type: ignore[override]
         return self.inner.predicts_ratings
+
+    @property
+    def needs_times(self) -> bool:  # type: ignore[override]
+        return self.inner.needs_times
+
+    @property
+    def defences(self) -> tuple[Defence, ...]:  # type: ignore[override]
+        return (*defences_of(self.inner), self.limit)
 
     @property
     def seeded(self) -> bool:  # type: ignore[override]
