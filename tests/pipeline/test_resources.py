@@ -19,9 +19,9 @@ class Inputs(list):
     dataset = "not-made-yet.npz"
 
 
-def submission(model, ratings, batch=10, attempt=1, **config):
+def submission(model, ratings, batch=10, attempt=1, items=20_000, **config):
     """How many cells of 50 targets go in one submission, and the minutes that it asks for."""
-    big = {"use": "demo", "generate": {"users": 10**5, "items": 20_000, "ratings": ratings}}
+    big = {"use": "demo", "generate": {"users": 10**5, "items": items, "ratings": ratings}}
     sweep = {"datasets": ["big"], "models": [model]}
     plan = Plan.of({"datasets": {"big": big}, "sweep": sweep, "targets": {"count": 50}, **config})
     needs, job = (
@@ -45,6 +45,22 @@ def test_short_cells_are_batched_and_long_ones_go_alone_with_the_time_they_need(
     cells, minutes = submission("chiron", 5 * 10**6, sample_users=2000)
     measured = 381 / 16 * 60 / 60  # docs/speed.md has 381 s for 16 fits, and 50 targets take 60.
     assert cells == 1 and 2 * measured < minutes < 6 * measured
+
+
+def test_a_cap_adds_its_time_to_a_detectors():
+    def minutes(*defence):
+        mine = {"use": "mf", "defence": list(defence)}
+        return submission("mine", 10**6, 1, models={"mine": mine})[1]
+
+    added = 60 * 2 / 60  # 50 targets take 60 fits, and the cap adds 2 s to each.
+    assert minutes("guard", "cap") - minutes("guard") >= added
+    assert minutes("cap") - minutes() >= added
+
+
+def test_the_time_of_ease_grows_with_the_cube_of_the_items_up_to_its_limit():
+    small, large, refused = (submission("ease", 10**6, items=n) for n in (2000, 20_000, 30_000))
+    assert small[0] == refused[0] == 10 and refused[1] <= small[1]
+    assert large[0] == 1 and large[1] > 60 * 0.4 * (20_000 / 2626) ** 3 / 60
 
 
 class Hungry(Baseline):
@@ -94,6 +110,15 @@ def test_a_cell_asks_for_its_models_threads_and_gpus_and_then_goes_alone(setting
     askers = needs.threads, needs.cpus(lambda: True), needs.gpus, needs.batch("cell")
     assert tuple(ask(JOB) for ask in askers) == asked
     assert needs.cpus(lambda: False)(JOB) is None
+
+
+def test_a_tuned_model_asks_for_the_most_that_any_candidate_needs():
+    program = {"use": "command", "run": [sys.executable, "{ratings}"]}
+    grid = {"threads": [1, 3, 2], "memory_mb": [0, 50, 20], "gpus": [0, 2]}
+    plain, needs = map(resources_of, [program, program | {"tune": grid}])
+    assert (needs.threads(JOB), needs.gpus(JOB)) == (3, 2)
+    for script in ("tune", "cell"):
+        assert sub(*(each.memory(script)(JOB, Inputs(), 1) for each in (needs, plain))) == 50
 
 
 def test_a_command_declares_its_needs_in_its_settings():

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import cache
+from itertools import product
 from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -64,6 +65,10 @@ FITS = {
     **{"Bpmf": 4, "Chiron": 5, "SlopeOne": 10},
     **{"Ease": 2.5, "ItemCosine": 2.5, "Lightgcn": 60, "MultVae": 80, "Neumf": 60},
 }
+DEFENCE_SECONDS = 2
+"""What each defence adds to a refit on a million ratings: a detector's pass, or a cap's lists."""
+EASE_SECONDS, EASE_ITEMS = 0.4, 2626
+"""A fit of `ease` on so many items. It grows with their cube, however few the ratings."""
 FORGES = {"Optimized": SLOWEST_FIT, "Gradient": 5, "Revadv": 80}
 """Seconds for one injection into a million ratings, of the attacks that search."""
 FORGE_MB = {"Gradient": 500, "Revadv": 8500}
@@ -83,7 +88,8 @@ class JobResources:
     def __init__(self, plan: Plan, batch_size: Callable[[str], int]) -> None:
         self._plan, self._asked_size = plan, batch_size
         self._expected_millions = cache(self._millions_in_source)
-        self._model = cache(lambda name: build(plan.models[name]["model"], Model))
+        self._candidates = cache(self._built_candidates)
+        self._most = cache(self._most_needed)
 
     def threads(self, wildcards: Any) -> int:
         """Of a job that fits a model. Snakemake gives it no more than `--cores`."""
@@ -117,7 +123,9 @@ class JobResources:
         """Each retry doubles it, up to the job's share of the longest submission."""
 
         def runtime(wildcards: Any, input: Any, attempt: int) -> int:
-            first = self._minutes(script, wildcards, self._millions(script, wildcards, input))
+            _, items = self._shape(wildcards, input.dataset) if script in _FITTING else (0, 0)
+            millions = self._millions(script, wildcards, input)
+            first = self._minutes(script, wildcards, millions, items)
             return min(first << (attempt - 1), MOST_MINUTES // self._batch_size(script, wildcards))
 
         return runtime
@@ -136,19 +144,23 @@ class JobResources:
             script == "cell" and (self.threads(wildcards) > 1 or self.gpus(wildcards))
         ):
             return 1
-        minutes = self._minutes(script, wildcards, self._expected_millions(wildcards.dataset))
+        millions = self._expected_millions(wildcards.dataset)
+        minutes = self._minutes(script, wildcards, millions, self._expected_shape(wildcards)[1])
         return (
             size if size * max(minutes, (minutes - BASE_MINUTES) << RETRIES) <= MOST_MINUTES else 1
         )
 
-    def _minutes(self, script: str, wildcards: Any, millions: float) -> int:
+    def _minutes(self, script: str, wildcards: Any, millions: float, items: int) -> int:
         rate, plan = RATES.get(script, Rate()), self._plan
         targets = plan.config.targets
-        per_fit = rate.seconds_per_fit
+        per_fit, inversion = rate.seconds_per_fit, 0.0
         if per_fit is None:
             recipe = plan.models[wildcards.model]
             model = _class_name(recipe["model"])
-            per_fit = FITS.get(model, SLOWEST_FIT) + 2 * bool(recipe["defence"])
+            per_fit = FITS.get(model, SLOWEST_FIT) + DEFENCE_SECONDS * len(recipe["defence"])
+            # Any refit may be a whole fit. A catalogue that `ease` refuses needs nothing.
+            if model == "Ease" and self._needs(wildcards, 0, items).memory_mb:
+                inversion = EASE_SECONDS * (items / EASE_ITEMS) ** 3
             if model in _QUADRATIC and not plan.config.sample_users:
                 millions *= max(millions, 1)
         if script in ("forge", "search"):
@@ -158,19 +170,32 @@ class JobResources:
             fits += plan.config.noise_refits * refitted_targets(fits)
         elif script == "search":
             fits *= SEARCH_REFITS
-        seconds = rate.seconds + per_fit * fits
-        return ceil(BASE_MINUTES + MARGIN * seconds * millions / 60)
+        seconds = (rate.seconds + per_fit * fits) * millions + inversion * fits
+        return ceil(BASE_MINUTES + MARGIN * seconds / 60)
 
     def _needs(self, wildcards: Any, users: int = 0, items: int = 0) -> Needs:
-        return self._model(wildcards.model).needs(users, items)
+        return self._most(wildcards.model, users, items)
+
+    def _most_needed(self, name: str, users: int, items: int) -> Needs:
+        """Tuning fits every candidate, and may choose any of them."""
+        needs = [model.needs(users, items) for model in self._candidates(name)]
+        return Needs(*map(max, zip(*needs, strict=True)))
+
+    def _built_candidates(self, name: str) -> list[Model]:
+        recipe = self._plan.models[name]
+        choices = product(*([(key, v) for v in grid] for key, grid in recipe["tune"].items()))
+        return [build(recipe["model"], Model, dict(choice)) for choice in choices]
 
     def _shape(self, wildcards: Any, file: str) -> tuple[int, int]:
         """The users and items. Snakemake asks again once the dataset is made."""
         try:
             return _shape_in(str(file), os.stat(file).st_mtime_ns)
         except (OSError, EOFError, ValueError, KeyError, BadZipFile):
-            sizes = self._plan.datasets[wildcards.dataset].settings.generate
-            return (sizes.users, sizes.items) if sizes else (0, 0)
+            return self._expected_shape(wildcards)
+
+    def _expected_shape(self, wildcards: Any) -> tuple[int, int]:
+        sizes = self._plan.datasets[wildcards.dataset].settings.generate
+        return (sizes.users, sizes.items) if sizes else (0, 0)
 
     def _millions(self, script: str, wildcards: Any, inputs: Any) -> float:
         """The size of a job's input, in millions of ratings."""
