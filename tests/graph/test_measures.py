@@ -11,6 +11,7 @@ from shillbench.config.plan import Plan
 from shillbench.core.components import built_in
 from shillbench.core.errors import InputError
 from shillbench.graph.relatedness.base import Measure
+from shillbench.graph.relatedness.exclusivity import Exclusivity
 from shillbench.notebook import Bench
 from shillbench.testing.measures import check_measure
 from shillbench.testing.plug_ins import check_plug_ins
@@ -24,6 +25,21 @@ JACCARD = (ROOT / "resources" / "examples" / "jaccard.py").read_text()
 @pytest.fixture(scope="module")
 def bench():
     return Bench(SMALL, targets={"count": 2})
+
+
+def test_a_measure_of_paths_may_have_a_list_among_its_settings(bench):
+    class Dear(Exclusivity):
+        factors: list[int]
+
+        def edge_costs(self, edges):
+            return super().edge_costs(edges) * self.factors[0]
+
+    features, target = bench.features(), bench.dataset.targets["push"][0]
+    plain, same, half = (
+        np.delete(measure.relate(features, target), target)
+        for measure in (Exclusivity(), Dear(factors=[1]), Dear(factors=[2]))
+    )
+    assert plain.any() and np.array_equal(same, plain) and 2 * half == pytest.approx(plain)
 
 
 def plan(measure, **config):
