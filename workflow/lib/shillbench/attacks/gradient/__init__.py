@@ -11,10 +11,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from shillbench.attacks.base import Attack, Brief
+from shillbench.attacks.base import Brief
 from shillbench.attacks.gradient.search import optimise
 from shillbench.attacks.gradient.surrogate import Surrogate, candidate_items, sampled_users
 from shillbench.attacks.mimic import Mimic
+from shillbench.attacks.shared.learned import LearnedAttack
 from shillbench.core.arrays import Counts
 from shillbench.core.errors import InputError
 from shillbench.data.ratings import Profiles
@@ -24,7 +25,7 @@ MAX_TARGETS = 500
 """In one injection. The cost of each step grows with their number."""
 
 
-class Gradient(Attack):
+class Gradient(LearnedAttack):
     """The positives that move the targets most in a linear surrogate, under the same budget."""
 
     top_k: list[Annotated[int, Field(ge=1, le=10**6)]] = Field(
@@ -55,9 +56,6 @@ class Gradient(Attack):
             items = candidate_items(brief, liked, self.candidates)
             surrogate = Surrogate(liked, users, items, brief.targets, self.regularisation)
             yield self._forge(brief, surrogate)
-
-    def pool_is_short(self, brief: Brief) -> bool:
-        return self.fillers != "all" and bool(brief.fillers.max() > len(brief.pool))
 
     def _forge(self, brief: Brief, surrogate: Surrogate) -> Profiles:
         known = brief.known

@@ -11,12 +11,13 @@ from pydantic import BeforeValidator, Field
 
 from shillbench.attacks.average import Average
 from shillbench.attacks.bandwagon import Bandwagon
-from shillbench.attacks.base import Attack, Brief
+from shillbench.attacks.base import Brief
 from shillbench.attacks.love_hate import LoveHate
 from shillbench.attacks.optimized.greedy import Strategy, greedy_profiles
 from shillbench.attacks.optimized.surrogate import Surrogate, as_component
 from shillbench.attacks.popular import Popular
 from shillbench.attacks.segment import Segment
+from shillbench.attacks.shared.learned import LearnedAttack
 from shillbench.core.arrays import Floats
 from shillbench.core.components import Component, build
 from shillbench.data.ratings import Feedback, Profiles
@@ -34,7 +35,7 @@ class _Candidate(NamedTuple):
     competition: Floats
 
 
-class Optimized(Attack):
+class Optimized(LearnedAttack):
     """The best profiles that a search against a surrogate model finds, under the same budget."""
 
     surrogate: Annotated[Any, BeforeValidator(as_component)] = Field(
@@ -63,9 +64,6 @@ class Optimized(Attack):
         if feedback != "ratings" and build(self.surrogate, Model).predicts_ratings:
             return "needs ratings for its surrogate (als would not)"
         return super().obstacle(feedback, has_times)
-
-    def pool_is_short(self, brief: Brief) -> bool:
-        return self.fillers != "all" and bool(brief.fillers.max() > len(brief.pool))
 
     def _search(self, brief: Brief, surrogate: Surrogate) -> Profiles:
         biases, sign = Biases.of(brief.known), 1 if self.intent == "push" else -1

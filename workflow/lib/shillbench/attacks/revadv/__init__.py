@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import Field
 
-from shillbench.attacks.base import Attack, Brief
+from shillbench.attacks.base import Brief
 from shillbench.attacks.mimic import Mimic
+from shillbench.attacks.shared.learned import LearnedAttack
 from shillbench.core.arrays import Counts, Flags, Singles, positions
 from shillbench.core.errors import InputError
 from shillbench.core.extras import require_torch
@@ -27,7 +28,7 @@ MOMENTUM = 0.95
 MOST_GB = 8
 
 
-class Revadv(Attack):
+class Revadv(LearnedAttack):
     """The field's baseline of learned attacks on positives. It needs the extra `neural`."""
 
     rounds: int = Field(30, ge=1, le=10_000, description="How many rounds the search has.")
@@ -59,9 +60,6 @@ class Revadv(Attack):
         clicks[:, brief.targets] = False
         user, item = np.nonzero(clicks)
         return self.profiles(brief, user, item, brief.known.top)
-
-    def pool_is_short(self, brief: Brief) -> bool:
-        return self.fillers != "all" and bool(brief.fillers.max() > len(brief.pool))
 
     def _search(self, brief: Brief, surrogate: "Surrogate", start: Flags) -> Flags:
         """The best round's fakes x items. Between equal hit ratios, the log-softmax decides."""
