@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,14 +16,14 @@ from shillbench.config.datasets import DatasetPlan
 from shillbench.config.obstacles import Obstacles
 from shillbench.config.recipe import DEFENCE_FEATURES, assemble, needs_features
 from shillbench.config.schema import Config, Sweep
-from shillbench.core.components import Component, build
+from shillbench.core.components import build
 from shillbench.core.errors import InputError, unknown
 from shillbench.core.storage import Coded
 from shillbench.data.dataset import Dataset, Intent
 from shillbench.data.io.feedback import Contents
 from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare_reading
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.ratings import Profiles
 from shillbench.data.settings import Origin
 from shillbench.data.source import make_files
 from shillbench.defences.base import Defence
@@ -61,42 +60,6 @@ class Forged:
         )
 
 
-@dataclass(frozen=True)
-class _Loaded(DatasetPlan):
-    """A dataset that has been read, so that its contents need no second look at the files."""
-
-    train: Ratings
-
-    @cached_property
-    def contents(self) -> Contents:
-        return Contents(self.train.feedback, self.train.period is not None)
-
-
-class _Obstacles(Obstacles):
-    """The workflow's reasons, for instances too."""
-
-    def of_instance(self, model: Model) -> str | None:
-        name = type(model).__name__
-        if why := self._lack(model.predicts_ratings, model.needs_times):
-            return f"model {name} {why}"
-        why = next(filter(None, map(self._of_data, defences_of(model))), None)
-        return why and f"the defence of model {name} {why}"
-
-    def of_defence(self, component: Component) -> str | None:
-        defence = build(component, Defence)
-        if defence.needs_graph and not self.dataset.settings.has_graph():
-            return super().of_defence(component)
-        return self._of_data(defence)
-
-    def _of_data(self, defence: Defence) -> str | None:
-        """A user's own detector may well work on clicks, unless its class says otherwise."""
-        kind = type(defence)
-        is_known = kind.__module__.startswith("shillbench.") or any(
-            "needs_ratings" in vars(base) for base in kind.__mro__ if base is not Defence
-        )
-        return self._lack(is_known and defence.needs_ratings, defence.needs_times)
-
-
 class Bench:
     """Read, filter and split a dataset, and choose its targets.
 
@@ -111,10 +74,9 @@ class Bench:
             planned = variants.dataset(defining.model_copy(update={"results": scratch}), name)
             variants.require_files(planned.own_files(), f"datasets.{name}")
             self._load(planned)
-        # `lacks` only shortens a sweep: a type that is asked for by name is still made.
-        settings = planned.settings.model_copy(update={"lacks": []})
-        loaded = _Loaded(planned.config, settings, planned.folder, self.dataset.train)
-        self._obstacles = _Obstacles(_label(dataset), loaded)
+        train = self.dataset.train
+        contents = Contents(train.feedback, train.period is not None)
+        self._obstacles = Obstacles(_label(dataset), contents, self.graph is not None)
 
     def features(
         self, kind: Kind = "all", hop: int = 1, measure: Named | Measure = "cosine"
@@ -156,7 +118,7 @@ class Bench:
         if fakes.dataset is not dataset:
             raise InputError("These profiles were forged on another Bench. Forge them on this one.")
         if isinstance(model, Model):
-            _refuse(self._obstacles.of_instance(model))
+            self._require_usable(_label(model), model, defences_of(model))
         else:
             model = self._assembled(model)
         clean, _ = measure_clean(dataset, model, top_k, all_lists=self.config.all_lists)
@@ -179,10 +141,14 @@ class Bench:
     def _assembled(self, model: Named) -> Model:
         """Tuned and defended, as its definition asks."""
         recipe = variants.model(*self._defining("models", model))
-        _refuse(self._obstacles.of_model(_label(model), recipe))
+        defences = [build(defence, Defence) for defence in recipe["defence"]]
+        self._require_usable(_label(model), build(recipe["model"], Model), defences)
         tuning = tune(self.dataset, recipe["model"], recipe["tune"]) if recipe["tune"] else None
         features = self.features(*DEFENCE_FEATURES) if needs_features(*recipe["defence"]) else None
         return assemble(recipe, tuning, features)
+
+    def _require_usable(self, name: str, model: Model, defences: list[Defence]) -> None:
+        _refuse(self._obstacles.of_model(name, model, list(filter(_declares_needs, defences))))
 
     def _defining(self, section: str, given: Named) -> tuple[Config, str]:
         """A config in which `given` has a name, and that name."""
@@ -203,6 +169,14 @@ def _label(given: object) -> str:
     if isinstance(given, Mapping):
         return str(given.get("use", "(unnamed)"))
     return given if isinstance(given, str) else type(given).__name__
+
+
+def _declares_needs(defence: Defence) -> bool:
+    """A user's own detector may well work on clicks, unless its class says otherwise."""
+    kind = type(defence)
+    own = [vars(base) for base in kind.__mro__ if base is not Defence]
+    is_declared = any(name.startswith("needs_") for names in own for name in names)
+    return is_declared or kind.__module__.startswith("shillbench.")
 
 
 def _refuse(obstacle: str | None) -> None:

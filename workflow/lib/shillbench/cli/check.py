@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         print(f"Dataset {name}", flush=True)
         bench = Bench(name, **config)
         _try_dataset(bench, plan, name)
-        for attack, fault in _import_faults(bench, plan):
+        for attack, fault in _import_faults(bench, plan, name):
             faults[attack].append(f"On dataset {name}: {fault}")
     for line in [*check_plug_ins(plan, faults), *plan.left_out_lines()]:
         print(line)
@@ -62,10 +62,12 @@ def _try_dataset(bench: Bench, plan: Plan, name: str) -> None:
         bench.features(plan.feature_types[feature_type]["kind"], int(hop))
 
 
-def _import_faults(bench: Bench, plan: Plan) -> Iterator[tuple[str, InputError]]:
+def _import_faults(bench: Bench, plan: Plan, dataset: str) -> Iterator[tuple[str, InputError]]:
     count = partial(fake_count, users=len(bench.dataset.train.users))
-    for name, attack in plan.attacks.items():
-        if isinstance(build(attack, Attack), Imported):
+    contents = plan.datasets[dataset].contents
+    for name, component in plan.attacks.items():
+        attack = build(component, Attack)
+        if isinstance(attack, Imported) and not attack.obstacle(*contents):
             try:
                 bench.forge(name, max(plan.config.sweep.sizes, key=count))
             except InputError as fault:

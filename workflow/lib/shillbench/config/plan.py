@@ -18,6 +18,7 @@ from shillbench.config.schema import MAX_CELLS, REPEAT, Config
 from shillbench.config.variants import CLASSIC, FeatureRecipe
 from shillbench.core.components import Component, build
 from shillbench.core.errors import InputError
+from shillbench.defences.base import Defence
 
 USUAL_K = 10
 
@@ -159,7 +160,7 @@ class Plan:
 
     def detector_obstacle(self, dataset: str, component: Component) -> str | None:
         """Why a defence cannot work on a dataset, if it cannot."""
-        return Obstacles(dataset, self.datasets[dataset]).of_defence(component)
+        return Obstacles.on(dataset, self.datasets[dataset]).of_defence(build(component, Defence))
 
     @cached_property
     def _obstacles(self) -> dict[Cell, str | None]:
@@ -174,8 +175,8 @@ class Plan:
         kinds = {name: recipe["kind"] for name, recipe in self.feature_types.items()}
         obstacles = {}
         for dataset, planned in self.datasets.items():
-            found = Obstacles(dataset, planned)
-            of_model = {name: found.of_model(name, recipe) for name, recipe in self.models.items()}
+            found = Obstacles.on(dataset, planned)
+            of_model = {name: found.of_recipe(name, recipe) for name, recipe in self.models.items()}
             for name, hop in features:
                 of_attack = found.of_attacks(attacks, kinds.get(name))
                 for attack, size, model in product(sweep.attacks, sizes, sweep.models):

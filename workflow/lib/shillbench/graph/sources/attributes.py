@@ -1,19 +1,23 @@
 """A table of attributes: each column is a predicate, and each value in a cell an object."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import replace
 
 from shillbench.core.errors import InputError
-from shillbench.data.io.delimited import NUMBER, RECBOLE_TYPE, TextTable, find_table
+from shillbench.data.io.delimited import (
+    NUMBER,
+    RECBOLE_TYPE,
+    TextTable,
+    find_table,
+    normalized_text,
+)
 from shillbench.data.io.lines import cell
 from shillbench.graph.settings import GraphSource
 from shillbench.graph.sources.item_rows import ITEM, RatedIds, item_column, named_column, rated_rows
 from shillbench.graph.sources.tables import MISSING
 from shillbench.graph.terms import Fact, canonical, expanded
 
-_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 _SERIAL_NUMBER = re.compile(r"\S*\d\S*\d\S*\d\S*")
 
 
@@ -86,17 +90,11 @@ def _attributes(table: TextTable, ids: int, separator: str) -> list[tuple[int, s
         name = RECBOLE_TYPE.sub("", heading)
         is_sequence = name != heading and heading.endswith("_seq")
         if name and at != ids:
-            predicate = iri if "://" in (iri := expanded(name)) else _normalized_text(name)
+            predicate = iri if "://" in (iri := expanded(name)) else normalized_text(name)
             attributes.append((at, canonical(predicate), " " if is_sequence else separator))
     return attributes
 
 
 def _values(text: str, separator: str) -> set[str]:
     parts = text.split(separator) if separator and text.casefold() not in MISSING else [text]
-    return {f'"{value}"' for value in map(_normalized_text, parts) if value not in MISSING}
-
-
-def _normalized_text(text: str) -> str:
-    """Ignore case, spacing and typography, so that `Drama` and `DRAMA` are one value."""
-    words = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION).casefold().split()
-    return " ".join(words).removesuffix(".")
+    return {f'"{value}"' for value in map(normalized_text, parts) if value not in MISSING}
