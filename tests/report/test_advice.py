@@ -18,7 +18,12 @@ def standing(model, counts, ndcg=0.3, guaranteed=(), has_learned=True):
     [
         (
             [standing("a", [4, 14]), standing("b", [-94, 57], 0.294, [48, 12])],
-            ["`a` is open to a push: its tail item took 4", "Use `b`", "at least 48", "2.0%"],
+            [
+                "`a` is open to a push: its median tail item took 4",
+                "Use `b`",
+                "at least 48",
+                "2.0%",
+            ],
             "No count",
         ),
         (

@@ -118,7 +118,7 @@ class Bench:
         if fakes.dataset is not dataset:
             raise InputError("These profiles were forged on another Bench. Forge them on this one.")
         if isinstance(model, Model):
-            self._require_usable(_label(model), model, defences_of(model))
+            self._require_usable(_label(model), model, [*defences_of(model)])
         else:
             model = self._assembled(model)
         clean, _ = measure_clean(dataset, model, top_k, all_lists=self.config.all_lists)

@@ -48,7 +48,7 @@ def advice(standings: list[Standing], users: int) -> Iterator[str]:
         change = twin and number(100 * (best.ndcg / twin.ndcg - 1), signed=True, digits=1)
         cost = f" Its defence changes the nDCG by {change}%." if change else ""
         yield (
-            f"Use `{best.model}`: whatever the attack, its {column} takes at least "
+            f"Use `{best.model}`: whatever the attack, its {_item(column)} takes at least "
             f"{counted(least, 'account')}.{cost}"
         )
     elif any(own.guaranteed for own in standings):
@@ -73,9 +73,14 @@ def _exposure(plain: list[Standing], users: int) -> str:
             f"far with up to {counted(accounts, 'account')}. That does not show that none can."
         )
     return (
-        f"Undefended, `{model}` is open to a push: its {column} took "
+        f"Undefended, `{model}` is open to a push: its {_item(column)} took "
         f"{counted(accounts, 'account')}, or {percent(accounts / users)} of the users."
     )
+
+
+def _item(column: str) -> str:
+    """A band's column stands for its median target, and a named item's for that item."""
+    return column if column.startswith("item ") else f"median {column}"
 
 
 def _counts(own: Standing, columns: list[str]) -> list[tuple[bool, int]]:
