@@ -1,7 +1,7 @@
 # make run     the default sweep. Yours: make run ARGS="my.yaml --cores 4"
 # make test    the tests
 # make lint    ruff, mypy, import-linter, snakefmt and Snakemake's linter
-# make docs    write config.yaml and docs/configuration.md again from the settings
+# make docs    write config.yaml and docs/reference/configuration.md again from the settings
 # Each first builds .venv if needed. PYTHON=... chooses the interpreter for that.
 
 PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python; do \

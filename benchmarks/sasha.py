@@ -1,4 +1,4 @@
-"""The tables of docs/sasha.md, from a finished run. It computes no statistic of its own.
+"""The tables of docs/results/sasha.md, from a finished run. It computes no statistic of its own.
 
 python benchmarks/sasha.py results/sasha_paths
 """

@@ -1,4 +1,5 @@
-# snakemake --profile profiles/slurm, or shillbench run --profile slurm. See docs/clusters.md.
+# snakemake --profile profiles/slurm, or shillbench run --profile slurm.
+# See docs/guides/clusters.md.
 # Memory, run time, CPUs and GPUs are not here: the workflow works them out for each job, from its
 # data and its model.
 executor: slurm

@@ -1,5 +1,5 @@
 # Chiron's experiment: 20 items pushed together by up to as many fake users as genuine ones, with
-# every filler rated at its mean. docs/chiron.md has the result, and shows how to add Netflix3M1K.
+# every filler rated at its mean. docs/results/chiron.md has the result, and adds Netflix3M1K.
 results: results/chiron
 
 # Three repeats, each with its own split, targets, profiles and initial values.

@@ -242,7 +242,7 @@ def test_a_forgotten_return_is_named():
 
 
 def test_the_documented_forge_keeps_the_contract():
-    page = (ROOT / "docs" / "extending.md").read_text()
+    page = (ROOT / "docs/guides/extending.md").read_text()
     [block] = [part for part in page.split("```") if "def forge(self, brief):" in part]
     names = {"__name__": "documented"}
     exec(block.removeprefix("python"), names)

@@ -121,6 +121,6 @@ def test_every_name_and_setting_is_described(name):
 
 
 def test_the_page_of_settings_and_the_file_of_defaults_are_current():
-    page = (ROOT / "docs/configuration.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/configuration.md").read_text(encoding="utf-8")
     assert page == brought_up_to_date(page), "Run `make docs`."
     assert (ROOT / "config.yaml").read_text(encoding="utf-8") == defaults_file(), "Run `make docs`."

@@ -38,7 +38,7 @@ def finished(tmp_path_factory):
 def test_the_documented_notebook_gives_the_workflows_numbers(finished, monkeypatch):
     lines = (EXAMPLES / "one_cell.py").read_text()
     assert len(lines.splitlines()) <= 10
-    assert lines in (ROOT / "docs" / "extending.md").read_text()
+    assert lines in (ROOT / "docs/guides/extending.md").read_text()
     monkeypatch.chdir(finished / "results/small/source-files")
     made = runpy.run_path(EXAMPLES / "one_cell.py")
     for name, file in {"profiles": "profiles", "outcome": "mf"}.items():

@@ -1,4 +1,4 @@
-"""Write config.yaml and the reference in docs/configuration.md from the settings classes."""
+"""Write config.yaml and docs/reference/configuration.md from the settings classes."""
 
 from collections.abc import Iterable, Iterator
 
@@ -58,6 +58,6 @@ def _table(rows: Iterable[Key]) -> str:
 
 
 if __name__ == "__main__":
-    page = ROOT / "docs" / "configuration.md"
+    page = ROOT / "docs" / "reference" / "configuration.md"
     page.write_text(brought_up_to_date(page.read_text(encoding="utf-8")), encoding="utf-8")
     (ROOT / "config.yaml").write_text(defaults_file(), encoding="utf-8")

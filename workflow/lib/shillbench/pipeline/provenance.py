@@ -12,7 +12,7 @@ from shillbench.core.withheld import withheld
 from shillbench.pipeline.digests import digest
 
 FORMAT_VERSION = 1
-"""Of the files that docs/outputs.md describes."""
+"""Of the files that docs/reference/outputs.md describes."""
 LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "pandas", "pyarrow", "implicit", "pyoxigraph")
 
 

@@ -35,7 +35,7 @@ _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".parquet")
 
 
 class Rate(NamedTuple):
-    """What a job takes for each million ratings. The times are those of docs/speed.md."""
+    """What a job takes for each million ratings. The times are those of docs/results/speed.md."""
 
     mb: float = 400
     seconds: float = 5
