@@ -33,9 +33,12 @@ from shillbench.notebook import Bench
 
 PUSHES = [
     *("love_hate", "optimized", "gradient", "mimic", "power_user", "segment", "popular"),
-    *("average_over_popular", "bandwagon", "average", "random", "disguised"),
+    *("average_over_popular", "bandwagon", "average", "random", "disguised", "genuine_lengths"),
 ]
-DEFINITIONS = {"disguised": {"use": "gradient", "disguise": 0.8}}
+DEFINITIONS = {
+    "disguised": {"use": "gradient", "disguise": 0.8},
+    "genuine_lengths": {"use": "average_over_popular", "fillers": "genuine"},
+}
 GUARD = RememberingGuard()
 
 

@@ -18,6 +18,7 @@ from shillbench.models.base import Injection, Model
 TARGETS = (30, 15, 9, 6, 3)
 """Each is the same number from each popularity band."""
 MANY_USERS, SAMPLED_USERS = 5000, 2000
+LONG_SECONDS = 3
 JOB_SECONDS = 1.5
 """To start a job and load its libraries."""
 PLAIN_REFITS, CAPPED_REFITS = 8, 4
@@ -70,7 +71,8 @@ class Pilot:
         for name, model in models.items():
             results = iter(model.refit(dataset.train, [injection] * 2, eval_set, dataset.seed))
             each = first = _seconds(next, results)
-            if type(model).refit is not Model.refit:  # It may share work between refits.
+            # The first refit also loads libraries, and may do work that later ones share.
+            if first < LONG_SECONDS or type(model).refit is not Model.refit:
                 each = _seconds(next, results)
             refits[name] = Cost(max(first - each, 0), each)
         return cls(refits, costs, _seconds(detector.screen, dataset.train), ceiling)

@@ -18,6 +18,7 @@ from shillbench.data.summary import summary_lines
 from shillbench.defences.guard import Guard
 from shillbench.models.base import Model
 from shillbench.notebook import Bench
+from shillbench.report.wording import counted
 
 EASE_ITEMS = 5000
 """`ease` is among the usual models up to this catalogue. Its time grows with the cube."""
@@ -86,7 +87,7 @@ def plan_audit(question: Question, minutes: float | None, cores: int) -> Planned
 def _extent_line(extent: Extent, full: Extent, users: int, ceiling: int) -> str:
     who = f"a sample of {extent.sample_users:,} of the" if extent.sample_users else "all"
     models = ", ".join(extent.models)
-    line = f"Auditing {models} on {extent.targets} targets and {who} {users:,} users, "
+    line = f"Auditing {models} on {counted(extent.targets, 'target')} and {who} {users:,} users, "
     line += f"with up to {ceiling:,} fake accounts."
     cuts = [f"{name} is left out" for name in full.models if name not in extent.models]
     cuts += [f"it has fewer than {full.targets} targets"] * (extent.targets < full.targets)
