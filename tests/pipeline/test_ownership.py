@@ -8,7 +8,7 @@ from shillbench.core.errors import InputError
 from shillbench.pipeline.ownership import require_usable
 
 OWN = "out/.cache/receipts/job.json"
-RATINGS = "user,item,rating\na,b,3\n"
+RATINGS = "user,item,rating\na,b,3\na,c,4\n"
 
 
 @pytest.fixture

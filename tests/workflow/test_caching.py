@@ -43,7 +43,7 @@ def change_code(project, module):
 def change_a_rating(file):
     """The file keeps its size, and gets an older date."""
     text = file.read_text()
-    file.write_text(text.replace(",5\n", ",1\n", 1))
+    file.write_text(text.replace(",5,", ",1,", 1))
     assert file.read_text() != text
     os.utime(file, (time.time() - DAY,) * 2)
 
