@@ -65,6 +65,15 @@ def test_the_search_agrees_with_a_sweep_of_every_count(name):
     assert found["hit_ratio"].tolist() == sweep[range(6), found["accounts"]].tolist()
     if name == "capped":
         assert found["guaranteed"].max() > 1 and (found["guaranteed"] <= least).all()
+        whole = Bench(small, targets={"items": found["target"].tolist()}, holdout=0)
+        for n, count in enumerate(found["guaranteed"].astype(int)):
+            below, at = (
+                whole.evaluate(model, whole.forge("love_hate", f"{own} accounts"))[
+                    "hit_ratio_bound"
+                ][n]
+                for own in (max(count - 1, 0), count)
+            )
+            assert at >= REACH and (below < REACH or count == 0)
 
 
 def test_the_best_attack_counts_and_medians_allow_for_more_than():

@@ -43,6 +43,12 @@ def test_an_audit_writes_its_config_and_never_replaces_an_edited_one(tmp_path, m
     assert "needs ratings" in capsys.readouterr().err
 
 
+def test_scan_reads_the_log_that_an_audit_reads(tmp_path, capsys):
+    write_log(tmp_path / "log.csv")
+    assert main(["scan", str(tmp_path / "log.csv")]) == 0
+    assert "counts, each taken as one click" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("seconds", "named", "models", "targets"),
     [(10**6, False, 3, 30), (900, False, 2, 6), (1, False, 1, 3), (1, True, 3, 30)],

@@ -40,11 +40,10 @@ def export_settings(args: argparse.Namespace, *more_keys: str) -> dict[str, Any]
     for key in keys - {*KEYS, *more_keys}:
         raise unknown("--set", key, [*KEYS, *more_keys])
     given = {key: value for key, value in load_config([], None, args.set).items() if key in keys}
-    with with_set_hint():
-        return _with_events({"ratings": args.ratings, **given})
+    return {"ratings": args.ratings, **given}
 
 
-def _with_events(settings: dict[str, Any]) -> dict[str, Any]:
+def with_events(settings: dict[str, Any]) -> dict[str, Any]:
     """A log with no settings for its values is read by its kinds of event, each with weight 1."""
     source = RatingsSource.parse({key: settings[key] for key in settings if key != "split"}, "")
     if source.is_summed() or source.clicks or source.columns.rating or source.layout != "table":
@@ -56,7 +55,7 @@ def _with_events(settings: dict[str, Any]) -> dict[str, Any]:
     chosen = source.columns.model_copy(update={"event": name})
     file = open_ratings(source.ratings[0], source.model_copy(update={"columns": chosen}))
     kinds = {kind_of(cell(cells, file.roles["event"])) for cells in file.sample()}
-    return with_event if len(kinds) <= FEW_KINDS and "" not in kinds else settings
+    return with_event if len(kinds) <= FEW_KINDS else settings
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any, get_args
 
 from shillbench.audit.choices import Question
 from shillbench.audit.written import is_current, read_remarks, write_config
-from shillbench.cli._export import add_export_arguments, export_settings, with_set_hint
+from shillbench.cli._export import add_export_arguments, export_settings, with_events, with_set_hint
 from shillbench.config.schema import NAME, Accounts, ReportSettings
 from shillbench.core.bundle import VERSION
 from shillbench.core.errors import InputError
@@ -69,8 +69,11 @@ def run(args: argparse.Namespace) -> int:
     for option in ("minutes", "cores", "k"):
         if (value := getattr(args, option)) is not None and not value > 0:
             raise InputError(f"--{option} {value}: expected a number above 0.")
+    dataset = export_settings(args, "split")
+    with with_set_hint():
+        dataset = with_events(dataset)
     question = Question(
-        export_settings(args, "split"),
+        dataset,
         _own_models(args),
         args.item,
         args.k,

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from shillbench.cli._export import add_export_arguments, export_settings, with_set_hint
+from shillbench.cli._export import add_export_arguments, export_settings, with_events, with_set_hint
+from shillbench.core.errors import InputError
 from shillbench.data.settings import RatingsSource
 from shillbench.defences.guard import Guard
 
@@ -32,14 +33,20 @@ def run(args: argparse.Namespace) -> int:
     import pandas as pd  # These are slow to import, and the help has no use for them.
 
     from shillbench.core.tsv import write_tsv
+    from shillbench.data.io.formats import open_ratings
     from shillbench.data.io.read import read_ratings
     from shillbench.data.summary import times_line
     from shillbench.evaluation.suspect_rows import Suspect, suspects
     from shillbench.evaluation.suspects import scan
 
     threshold = Guard.parse({"threshold": args.threshold}, "").threshold
-    source = RatingsSource.parse(export_settings(args), "")
+    settings = export_settings(args)
+    source = RatingsSource.parse(settings, "")
     with with_set_hint():
+        try:
+            open_ratings(source.ratings[0], source)
+        except InputError:  # As for a log with prices. Detectors take any event for a click.
+            source = RatingsSource.parse(with_events(settings), "")
         reading = read_ratings(source)
     ratings = reading.ratings
     rings, near_misses = scan(ratings, threshold)

@@ -91,17 +91,16 @@ class AccountSearch:
         """One row for each target. `detectors` are tried on the profiles that were enough."""
         targets = self.dataset.targets["push"]
         before = self._measure(targets, [Profiles.of(0, [], [], [])] * len(targets))
-        guaranteed = list(map(self._guaranteed, targets, before["users"]))
         start = 1 if self.has_detector else self.ceiling >> DOUBLINGS
         searches = [
             Search(
                 self.reach,
-                int(np.clip(np.nan_to_num(least), 1, 2**62)),
+                int(np.clip(np.nan_to_num(self._least(target, False)), 1, 2**62)),
                 start,
                 self.ceiling,
                 {0: hit},
             )
-            for least, hit in zip(guaranteed, before["hit_ratio"].tolist(), strict=True)
+            for target, hit in zip(targets, before["hit_ratio"].tolist(), strict=True)
         ]
         enough: dict[int, Profiles] = {}
         # The targets advance together, so that attacks and models share work between them.
@@ -130,7 +129,7 @@ class AccountSearch:
                 ]
             ),
             "steady": np.array([own.is_steady() for own in searches], np.int64),
-            "guaranteed": np.array(guaranteed),
+            "guaranteed": np.array([self._least(target, True) for target in targets]),
             "noticed_by": np.array([noticed.get(n, "") for n in range(len(targets))], np.str_),
             "refits": np.array([len(own.tried) - 1 for own in searches]),
         }
@@ -144,14 +143,19 @@ class AccountSearch:
         cell = self._with(targets), self.model
         return measure_cell(*cell, "push", fakes, self.clean, [self.k], "none", resume)
 
-    def _guaranteed(self, target: np.int32, eligible: np.int64) -> float:
-        """The fewest accounts that a limit on exposure allows to be enough. NaN without one."""
+    def _least(self, target: np.int32, with_held_out: bool) -> float:
+        """The fewest accounts that a limit on exposure allows to be enough. NaN without one.
+
+        A deployed model also trains on the held-out ratings, which raise the target's quota.
+        """
         if not isinstance(self.model, Limited):
             return np.nan
-        counts = np.arange(MAX_SIZE * len(self.dataset.train.users) + 1)
-        bounds = hit_ratio_bound(
-            self.dataset, self.model, np.array([target]), counts, np.array([eligible])
-        )
+        train, test, audience = self.dataset.train, self.dataset.test, self.dataset.audience
+        held_out = test.where((test.item == target) & with_held_out)
+        raters = np.concatenate([train.user[train.item == target], held_out.user])
+        eligible = np.array([len(np.setdiff1d(audience, raters))])
+        added = len(held_out.liked()) + np.arange(MAX_SIZE * len(train.users) + 1)
+        bounds = hit_ratio_bound(self.dataset, self.model, np.array([target]), added, eligible)
         return float(np.searchsorted(bounds, self.reach - 1e-12))
 
     def _noticed(

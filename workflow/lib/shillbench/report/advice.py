@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from shillbench.report.wording import counted, exact_percent, number, percent
+from shillbench.report.wording import counted, exact_percent, listed, number, percent
 
 ACCURATE = 0.95
 """A model is a candidate if it has this share of the best nDCG."""
@@ -39,22 +39,34 @@ def advice(standings: list[Standing], users: int) -> Iterator[str]:
     best = max(accurate, key=lambda own: (_counts(own, columns), _guarantee(own)[0], own.ndcg))
     within = f"within {exact_percent(1 - ACCURATE)} of the best nDCG"
     if len(accurate) > 1:
-        yield f"Of the models {within}, none took more accounts than `{best.model}`."
+        some = f" for its {listed(map(_item, columns))}" * (len(columns) < len(best.medians))
+        yield f"Of the models {within}, none took more accounts than `{best.model}`{some}."
     elif len(usable) > 1:
         yield f"Only `{best.model}` is {within}."
-    least, column = _guarantee(best)
-    if least > 1:
-        twin = next((own for own in usable if own.model == best.undefended), None)
-        change = twin and number(100 * (best.ndcg / twin.ndcg - 1), signed=True, digits=1)
-        cost = f" Its defence changes the nDCG by {change}%." if change else ""
-        yield (
-            f"Use `{best.model}`: whatever the attack, its {_item(column)} takes at least "
-            f"{counted(least, 'account')}.{cost}"
-        )
+    if _guarantee(best)[0] > 1:
+        yield _under_cap(best, next((own for own in usable if own.model == best.undefended), None))
     elif any(own.guaranteed for own in standings):
         yield "No count is guaranteed for it. See the table for what a cap would cost and give."
     else:
         yield "No count is guaranteed. `defence: cap` can give a guarantee."
+
+
+def _under_cap(best: Standing, twin: Standing | None) -> str:
+    """It is recommended only if the defence raised some count, and lowered none."""
+    least, column = _guarantee(best)
+    text = f"whatever the attack, its {_item(column)} takes at least {counted(least, 'account')}."
+    if others := [name for name, count in best.guaranteed.items() if count <= 1]:
+        text += f" Nothing is guaranteed for its {listed(map(_item, others), 'or')}."
+    if twin is None:
+        return f"For `{best.model}`, {text}"
+    change = number(100 * (best.ndcg / twin.ndcg - 1), signed=True, digits=1)
+    text += f" Its defence changes the nDCG by {change}%."
+    pairs = [(_counts(best, [name]), _counts(twin, [name])) for name in best.medians]
+    if any(ours < theirs for ours, theirs in pairs):
+        return f"The defence of `{best.model}` lowered a count. But {text}"
+    if all(ours == theirs for ours, theirs in pairs):
+        return f"The defence of `{best.model}` raised no measured count. But {text}"
+    return f"Use `{best.model}`: {text}"
 
 
 def _exposure(plain: list[Standing], users: int) -> str:
@@ -80,7 +92,9 @@ def _exposure(plain: list[Standing], users: int) -> str:
 
 def _item(column: str) -> str:
     """A band's column stands for its median target, and a named item's for that item."""
-    return column if column.startswith("item ") else f"median {column}"
+    if not column.startswith("item "):
+        return f"median {column}"
+    return "named item" if "`" in column else column  # Backticks would be read as markup.
 
 
 def _counts(own: Standing, columns: list[str]) -> list[tuple[bool, int]]:

@@ -115,16 +115,21 @@ class _Accounts:
         yield (
             f"Each count is that of the median target of its column ({counted(targets, 'target')} "
             f"in all), to within 20%, under the best of {attacks}."
-            + f" It is measured on {counted(self.summary['audience'], 'sampled user')}." * sample
-            + " A better attack may need fewer."
+            + f" It is measured on {counted(self.summary['audience'], 'sampled user')}."
+            * sample
+            + ' A better attack may need fewer. "More than N": none got there with up to N. '
+            '"There already": it is in that many lists with no attack.'
         )
         if self.outline.limits:
-            yield "No attack can do with fewer than the guaranteed counts, one for each column."
+            yield (
+                "Under a cap on exposure, no attack can do with fewer than the guaranteed counts, "
+                "one for each column. They are for a model that trains on all the data, held-out "
+                "part included."
+            )
         if is_unsteady:
             yield (
-                "~ The hit ratio did not rise steadily with the count. This is the first count "
-                "that was enough: more accounts may fail, and a smaller count that was not tried "
-                "may succeed."
+                "~ The hit ratio did not rise steadily with the count. So more accounts may "
+                "fail where fewer succeed, and a smaller count that was not tried may be enough."
             )
         if not all(map(self._has_learned, self._models())):
             yield "* Nothing shows that its lists are better than chance, so its counts say little."
