@@ -81,6 +81,20 @@ def test_the_spread_is_the_standard_deviation_over_repeats(tmp_path):
     assert DAGGER not in table.note
 
 
+def test_the_figure_is_the_mean_that_the_spread_belongs_to(tmp_path):
+    """Pooled, the five targets that both repeats drew would count once, and give 0.370."""
+    lifts, counts = {"demo": 0.2, "demo-repeat2": 0.4}, {"demo": 5, "demo-repeat2": 10}
+    (table,) = tables_of(
+        tmp_path,
+        lambda cell: lifts[cell.dataset],
+        ids_of=lambda dataset: [f"i{n}" for n in range(counts[dataset])],
+        sweep=ONE_CELL,
+        repeats=2,
+    ).values()
+    assert column(table)[1].rstrip(STAR) == f"0.320 ± {stdev(lifts.values()):.3f}"
+    assert "It is the mean of the repeats' means" in table.note
+
+
 def test_one_repeat_has_the_interval_in_place_of_a_spread(tmp_path):
     (table,) = tables_of(tmp_path, sweep=ONE_CELL).values()
     (row,) = pd.read_parquet(tmp_path / "pooled.parquet").itertuples()
@@ -137,4 +151,12 @@ def test_the_caption_warns_of_a_model_that_learned_nothing(tmp_path):
 
     sweep = ONE_CELL | {"models": ["user_knn", "mf"]}
     (table,) = tables_of(tmp_path, sweep=sweep, own=own).values()
-    assert "The lists of mf are no better than chance" in table.note
+    assert "The lists of mf at k = 10 are no better than chance" in table.note
+
+
+def test_the_warning_names_only_the_k_at_which_it_holds(tmp_path):
+    def own(cell):
+        return {"ndcg_before": [0.1, 0.01] * 10}
+
+    (table,) = tables_of(tmp_path, sweep=ONE_CELL, own=own, top_k=[10, 50]).values()
+    assert "The lists of mf at k = 50 are no better than chance" in table.note

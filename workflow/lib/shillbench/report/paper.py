@@ -13,6 +13,7 @@ from shillbench.report.wording import MISSING, Row, counted
 
 _CELL = ["share", "attack", "features", "model", "k"]
 _RIVALS = ["share", "features", "model", "k"]
+_FIGURES = ["hit_ratio", "hit_ratio_before"]
 _PAIRED = "paired t-test, Holm's correction, 5%"
 
 
@@ -30,11 +31,13 @@ def paper_tables(views: list[View]) -> Iterator[tuple[PrintedTable, str]]:
 
 
 def _cells(view: View) -> pd.DataFrame:
-    """The pooled cells, with their spreads and the grounds for their marks."""
+    """The pooled cells, with their figures over the repeats and the grounds for their marks."""
     tests = view["comparisons"]
     tests = tests[tests["metric"] == "hit_ratio"]
     semantic = tests.loc[tests["question"] == "semantic", [*_CELL, "verdict"]]
-    rows = view["pooled"].join(_spreads(view), _CELL).merge(semantic, "left", _CELL)
+    rows = view["pooled"].join(_over_repeats(view), _CELL).merge(semantic, "left", _CELL)
+    for name in _FIGURES:
+        rows[name] = rows[f"{name}_mean"].where(rows[f"{name}_sd"].notna(), rows[name])
     rows = rows.join(_wins(tests[tests["question"] == "attack"], view.intent), _CELL)
     rivals = rows.groupby(_RIVALS)["attack"].transform("size") - 1
     accuracy = view["worst_case"]
@@ -47,13 +50,13 @@ def _cells(view: View) -> pd.DataFrame:
     ).dropna(subset="hit_ratio")
 
 
-def _spreads(view: View) -> pd.DataFrame:
-    """Each cell's standard deviations over its repeats. Two datasets with one seed count once."""
+def _over_repeats(view: View) -> pd.DataFrame:
+    """Each cell's mean and sd over its repeats' means. Two datasets with one seed count once."""
     rows = view["summary"].drop(columns=["dataset", "repeats"])
     rows = rows.merge(view["pooled"][[*_CELL, "repeats"]])
     has_copies = rows.groupby(_CELL)["repeats"].transform("size") > rows["repeats"]
-    repeats = rows[~(has_copies & rows.duplicated())].groupby(_CELL)
-    return repeats[["hit_ratio", "hit_ratio_before"]].std().add_suffix("_sd")
+    repeats = rows[~(has_copies & rows.duplicated())].groupby(_CELL)[_FIGURES]
+    return repeats.mean().add_suffix("_mean").join(repeats.std().add_suffix("_sd"))
 
 
 def _wins(tests: pd.DataFrame, intent: str) -> "pd.Series[int]":
@@ -128,7 +131,10 @@ def _method(rows: pd.DataFrame) -> Iterator[str]:
         f"{_counted(rows['repeats'], 'repeat')}."
     )
     if rows["hit_ratio_sd"].notna().any():
-        yield "After ± is the sample standard deviation of the repeats' means."
+        yield (
+            "It is the mean of the repeats' means, and after ± is their sample standard deviation. "
+            "Intervals and tests pool the repeats, and count a target that several drew once."
+        )
     elif rows["hit_ratio_low"].notna().any():
         yield "Under an attack's figure is its 95% interval."
 
@@ -167,9 +173,13 @@ def _key(rows: pd.DataFrame, entries: list[Entry], intent: str) -> Iterator[str]
         yield "Attacks, features or models that cannot apply to this dataset are left out."
     if any(entry.text == MISSING for entry in entries):
         yield "A dash stands where nothing was measured."
-    if at_chance := list(rows.loc[rows["at_chance"], "model"].unique()):
+    at_chance = [
+        f"{model} at k = {wording.listed(map(str, sorted(own.unique())))}"
+        for model, own in rows[rows["at_chance"]].groupby("model", sort=False)["k"]
+    ]
+    if at_chance:
         yield (
-            f"The lists of {wording.listed(at_chance)} are no better than chance, so a small "
+            f"The lists of {', and of '.join(at_chance)} are no better than chance, so a small "
             "change there does not show robustness."
         )
 
