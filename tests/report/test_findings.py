@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from shillbench.analysis.tables import tabulate
@@ -60,7 +62,7 @@ def test_identical_results_are_called_so(read):
     finding, _ = read(lambda cell: 0.001, noise=0, sweep={"sizes": [0.01]})
     assert finding("second hop")["answer"] == "No: the hit ratios are identical"
     assert finding("least robust")["detail"].endswith("are identical.")
-    assert finding("noise")["answer"] == "Not for `user_knn` or `mf`"
+    assert finding("noise")["answer"] == "Not for `mf`. The data cannot tell for `user_knn`"
 
 
 @pytest.mark.parametrize(
@@ -246,7 +248,52 @@ def test_a_share_is_called_unreached_only_beyond_every_interval(read, reach, ans
 
 def test_targets_that_were_there_already_credit_no_attack(read):
     finding, _ = read(sweep=ONE_CELL, report={"reach": 0.01})
-    assert finding("fake accounts")["answer"] == "None: the targets were there already."
+    assert finding("fake accounts")["answer"] == (
+        "With no attack, the mean over the targets is 1% or more already for `mf`."
+    )
+
+
+@pytest.mark.parametrize(
+    ("lift", "start"),
+    [
+        (0.6, "10 accounts or fewer, against `user_knn`. "),
+        (0.4, f"{CANNOT_TELL} No mean got there against `user_knn`, but"),
+        (0.05, "No attack did against `user_knn`, with up to 10 accounts. "),
+    ],
+)
+def test_the_headline_names_the_models_whose_mean_was_there_already(read, lift, start):
+    def own(cell):
+        return {"hit_ratio_before": 0.55, "hit_ratio": 0.9} if cell.model == "mf" else {}
+
+    finding, _ = read(lambda cell: lift, own=own, sweep=TWO_MODELS, report={"reach": 0.5})
+    found = finding("fake accounts")
+    assert found["answer"].startswith(start)
+    assert found["answer"].endswith("is 50% or more already for `mf`.")
+    assert "`mf`: 55.0% of users with no attack, and 10 accounts reached 90" in found["points"][1]
+
+
+def test_the_fewest_accounts_are_left_to_a_search(tmp_path):
+    outline = outline_of(invent(tmp_path, sweep=ONE_CELL))
+    tables = tabulate(outline)
+    for searches in ({}, {"search.parquet": outline.cells[0]}):
+        (study,) = compose(replace(outline, searches=searches), tables)
+        assert any("How many fake" in one["question"] for one in study["findings"]) != bool(
+            searches
+        )
+
+
+@pytest.mark.parametrize(("count", "why"), [(5, "interval includes 0"), (4, "has no interval")])
+def test_few_targets_do_not_make_a_large_fall_noise(read, count, why):
+    finding, _ = read(
+        lambda cell: -0.36,
+        own=lambda cell: {"lift": [-0.9, -0.9, 0, 0, 0][:count]},
+        sweep=ONE_CELL | {"attacks": ["nuke"]},
+        targets={"count": count},
+        top_k=[10],
+        **NUKE,
+    )
+    assert finding("own noise")["answer"] == "The data cannot tell for `mf`"
+    assert why in finding("own noise")["points"][0]
 
 
 def test_under_nuking_the_smallest_fall_is_most_robust_unless_there_was_nothing_to_lose(read):

@@ -6,6 +6,8 @@ from html import unescape
 import pytest
 
 from shillbench.attacks.average import Average
+from shillbench.report import listings
+from shillbench.report.latex import to_latex
 from shillbench.report.page import render
 from tests.report.sweeps import AUDIT, GUARDED, HOSTILE, ONE_CELL, finish, invent
 
@@ -48,6 +50,23 @@ def test_defences_are_shown_at_every_size_and_detectors_with_their_recall(conten
     sizes = {tuple(e.text for e in line.entries[3:5]) for line in tables["defences"].lines}
     assert sizes == {("1%", "10"), ("5%", "50")}
     assert {"AUC", "Recall", "Genuine flagged"} <= {c.title for c in tables["detection"].columns}
+
+
+def test_the_size_is_a_label_where_it_tells_rows_apart(content):
+    tables = {table.name: table for table in content.parts[0].tables}
+    for name in ("defences", "detection", "comparisons"):
+        assert [c.title for c in tables[name].columns if c.is_text][-1] == "Size"
+
+
+def test_a_name_with_a_hyphen_is_marked(tmp_path):
+    page = render(finish(invent(tmp_path, sweep=ONE_CELL, repeats=2)), "")
+    assert "<code>demo-repeat2</code>" in page
+    assert "`" not in page.partition('<section id="provenance">')[0]
+
+
+def test_a_captions_subject_follows_the_first_sentence_of_its_title():
+    table = listings.audit(AUDIT | {"title": "The fake accounts. There are 150 genuine users."})
+    assert "{The fake accounts: shop. There are 150 genuine users. A" in to_latex(table, "shop")
 
 
 def test_a_nuke_is_not_said_to_gain_or_to_raise_its_targets(content):

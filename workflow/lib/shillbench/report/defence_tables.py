@@ -1,7 +1,10 @@
 """The tables on defences and detectors."""
 
+import pandas as pd
+
+from shillbench.analysis.intervals import SAME
 from shillbench.report import wording
-from shillbench.report.formats import figure, share, size
+from shillbench.report.formats import accounts, figure, share, size
 from shillbench.report.listings import worst_cases
 from shillbench.report.printed import PrintedTable, listing
 from shillbench.report.view import View
@@ -12,10 +15,12 @@ _DETECTION = ["auc", "recall", "false_positive_rate", "precision", "f1"]
 def defences(view: View) -> PrintedTable:
     """Each defended cell."""
     rows = view["defences"].sort_values(["model", "attack"], kind="stable")
+    rows = rows.assign(raised=raised_by_limit)
     figures = {
-        **size(view),
+        **accounts(view),
         "Lift without": figure("lift_undefended", signed=True),
         "Lift with": figure("lift", signed=True),
+        "Raised by limit": figure("raised", signed=True),
         "Removed": share("lift_removed"),
         "Fakes flagged": share("fakes_flagged"),
         "Genuine flagged": share("genuine_flagged"),
@@ -26,10 +31,23 @@ def defences(view: View) -> PrintedTable:
         "Each defended model against the same model with no defence. The share removed holds for "
         "that attack and size alone, and is left empty where there was next to no lift to remove."
     )
+    if rows["raised"].notna().any():
+        note += (
+            f" {wording.RAISED_BY_LIMIT} So removed is 1 {wording.MINUS} (lift with + raised by "
+            "limit) / lift without."
+        )
+    if view.intent == "nuke" and rows["hit_ratio_bound"].notna().any():
+        note += " It is also empty under a limit on exposure, which leaves a nuke less to take."
     note += f" {wording.OVER_ALL_THE_LIFT}" * bool((rows["lift_removed"] > 1).any())
     note += " Below 0% the defence made it worse." * bool((rows["lift_removed"] < 0).any())
-    body = listing(rows, view.labels("model", "attack", "features"), figures)
+    body = listing(rows, view.labels("model", "attack", "features", "size"), figures)
     return PrintedTable("defences", "What the defences removed and cost", note, *body, folded=True)
+
+
+def raised_by_limit(rows: pd.DataFrame) -> "pd.Series[float]":
+    """What `lift_removed` counts as left beside the lift, in rows of `defences` that have any."""
+    raised = (1 - rows["lift_removed"]) * rows["lift_undefended"] - rows["lift"]
+    return raised.where(raised > SAME)
 
 
 def detection(view: View) -> PrintedTable:
@@ -44,7 +62,7 @@ def detection(view: View) -> PrintedTable:
         .sort_values("detector", kind="stable")
     )
     figures = {
-        **size(view),
+        **accounts(view),
         "AUC": figure("auc"),
         "Range of AUC": lambda row: wording.interval(row, "auc", 2),
         "Recall": share("recall"),
@@ -58,17 +76,18 @@ def detection(view: View) -> PrintedTable:
         "of fake users that the detector flags at its threshold, and precision the share of "
         "flagged users that are fake. F1 is their harmonic mean."
     )
-    body = listing(rows, view.labels("detector", "attack", "features"), figures)
+    body = listing(rows, view.labels("detector", "attack", "features", "size"), figures)
     return PrintedTable("detection", "What the detectors caught", note, *body, folded=True)
 
 
 def exposure(view: View) -> PrintedTable:
     """What limits on exposure bound and cost, beside the other models. Empty if there is none."""
-    rows = worst_cases(view)
+    is_push = view.intent == "push"
+    rows = worst_cases(view, at_largest_size=is_push)
     figures = {
         **size(view),
         "Worst case": figure("hit_ratio"),
-        "Bound": figure("hit_ratio_bound"),
+        **({"Bound": figure("hit_ratio_bound")} if is_push else {}),
         f"nDCG@{view.k}": figure("ndcg_before", digits=4),
         "Coverage": share("coverage_before"),
         "Tail items": share("tail_exposure_before"),
@@ -76,10 +95,15 @@ def exposure(view: View) -> PrintedTable:
         "Filled": share("filled_before"),
     }
     note = (
-        f"No profiles can take the mean hit ratio@{view.k} above the bound. It is loose for "
-        "popular items, and does not bound a nuke. The other figures are with no attack: the last "
-        "three are the shares of the lists' places that hold an item of the less rated half, an "
-        "item with no positive, and any item."
+        f"At the largest size tried, no profiles can take the mean hit ratio@{view.k} above the "
+        f"bound. It is loose for popular items. {wording.SCOPE_OF_BOUND}"
+        if is_push
+        else "A limit on exposure does not bound a nuke."
     )
+    note += (
+        " Accuracy and the shares are with no attack. The last three are the shares of the lists' "
+        "places that hold an item of the less rated half, an item with no positive, and any item."
+    )
+    title = f"Limits on exposure: {'bound and ' * is_push}costs"
     body = listing(rows if rows["hit_ratio_bound"].notna().any() else rows[:0], ["model"], figures)
-    return PrintedTable("exposure", "Limits on exposure: bound and costs", note, *body, folded=True)
+    return PrintedTable("exposure", title, note, *body, folded=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from shillbench.report import charts, wording
+from shillbench.report.defence_tables import raised_by_limit
 from shillbench.report.figure import Figure
 from shillbench.report.view import View
 
@@ -144,8 +145,8 @@ def _defences(view: View) -> Figure:
         "Lift removed against its cost",
         "A point for each attack that moved the undefended model. Accuracy is on clean data, "
         "and users are flagged under attack."
-        + f" {wording.OVER_ALL_THE_LIFT}"
-        * bool((rows["value"] > 1).any()),
+        + f" {wording.RAISED_BY_LIMIT}" * bool(raised_by_limit(view["defences"]).notna().any())
+        + f" {wording.OVER_ALL_THE_LIFT}" * bool((rows["value"] > 1).any()),
         rows,
         charts.scatter(rows, _series(view, "model"), "Share of lift removed", ".0%"),
         ("features", "size"),

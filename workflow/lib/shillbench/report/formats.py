@@ -11,8 +11,13 @@ Format = Callable[[Row], str]
 
 def size(view: View) -> dict[str, Format]:
     """The columns of an attack's size: its share, and its count."""
+    return {"Size": lambda row: row["size"], **accounts(view)}
+
+
+def accounts(view: View) -> dict[str, Format]:
+    """The count alone, for a table in which the share is one of a row's labels."""
     counts = {share: f"{count:,}" for share, count in view.accounts.items()}
-    return {"Size": lambda row: row["size"], "Accounts": lambda row: counts.get(row["size"], "")}
+    return {"Accounts": lambda row: counts.get(row["size"], "")}
 
 
 def change(name: str, digits: int = 3) -> Format:

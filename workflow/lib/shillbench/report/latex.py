@@ -32,12 +32,15 @@ def to_latex(table: PrintedTable, subject: str, name: str = "") -> str:
     The label is `tab:` and then `name`, or without one the subject and the table's name.
     """
     label = "-".join(re.findall(r"[\w.]+", name or f"{subject} {table.name}", re.ASCII))
-    title = ": ".join(filter(None, [table.title, subject]))
+    # The subject belongs to a title's first sentence. Any others go with the note.
+    first, _, rest = table.title.partition(". ")
+    title = ": ".join(filter(None, [first, subject]))
+    note = f"{rest}. {table.note}" if rest else table.note
     # Captions are set a quarter larger than tables.
-    caption_lines = 1 + len(wrap(f"{title}. {table.note}", TEXT_WIDTH / 1.25))
-    text, after = f"{title}. {table.note}".strip(), []
+    caption_lines = 1 + len(wrap(f"{title}. {note}", TEXT_WIDTH / 1.25))
+    text, after = f"{title}. {note}".strip(), []
     if caption_lines > _LONGEST_CAPTION:
-        text, after = f"{title}.", [rf"{{\sloppy\noindent {_prose(table.note)}\par}}"]
+        text, after = f"{title}.", [rf"{{\sloppy\noindent {_prose(note)}\par}}"]
     caption = rf"\caption[{_prose(title)}]{{{_prose(text)}}}\label{{tab:{label}}}"
 
     placed = blocks(table)

@@ -142,9 +142,11 @@ def features(rows: pd.DataFrame) -> PrintedTable:
     return PrintedTable("features", "Features", note, *body, folded=True)
 
 
-def worst_cases(view: View) -> pd.DataFrame:
-    """Each model's row at its worst size, the least moved first."""
-    rows = view["worst_case"].query("worst_size")
+def worst_cases(view: View, at_largest_size: bool = False) -> pd.DataFrame:
+    """Each model's row at its worst size, or else its largest, the least moved first."""
+    rows = view["worst_case"]
+    is_largest = rows["share"] == rows.groupby("model")["share"].transform("max")
+    rows = rows[is_largest if at_largest_size else rows["worst_size"]]
     rows = rows.sort_values("lift", ascending=view.intent == "push", kind="stable")
     worst = list(map(wording.attack, rows.to_dict("records")))
     # These rows are over all attacks. Without the column, the page says that they are not filtered.
@@ -153,7 +155,6 @@ def worst_cases(view: View) -> pd.DataFrame:
 
 def _tests(name: str, title: str, rows: pd.DataFrame, texts: list[str]) -> PrintedTable:
     figures = {
-        "Size": lambda row: row["size"],
         "Difference": figure("difference", signed=True),
         "95% interval": lambda row: interval(row, "difference"),
         "Effect size": figure("effect_size", signed=True, digits=2),
@@ -164,4 +165,4 @@ def _tests(name: str, title: str, rows: pd.DataFrame, texts: list[str]) -> Print
         "The effect size is the mean difference over its standard deviation. Holm's correction "
         "raises p for the number of tests."
     )
-    return PrintedTable(name, title, note, *listing(rows, texts, figures), folded=True)
+    return PrintedTable(name, title, note, *listing(rows, [*texts, "size"], figures), folded=True)

@@ -44,4 +44,4 @@ def render(content: Content, chart_library: str) -> str:
 
 def _prose(text: str) -> Markup:
     """Text with its `names` marked."""
-    return Markup(re.sub("`([A-Za-z0-9_:= ]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub(r"`([\w:=.,/\[\]{} -]+)`", r"<code>\1</code>", str(escape(text))))

@@ -13,6 +13,13 @@ OVER_ALL_THE_LIFT = (
     "Over 100% means that the attack backfired: behind the defence, the hit ratio moved against "
     "the attacker, if only by chance."
 )
+RAISED_BY_LIMIT = (
+    "What a limit on exposure raised the hit ratio by with no attack counts as lift that is left."
+)
+SCOPE_OF_BOUND = (
+    "The bound is for these targets and this training split. Intervals are about other targets "
+    "too, so one can pass the bound."
+)
 AS_PUBLISHED = (
     "As published with SAShA, a hit also counts whenever the target's score reaches the top of the "
     "scale, however many other items score as high or higher."

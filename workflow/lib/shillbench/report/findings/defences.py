@@ -5,6 +5,7 @@ from math import isnan
 
 import pandas as pd
 
+from shillbench.analysis.intervals import SAME
 from shillbench.analysis.outline import SLIGHT
 from shillbench.report import wording
 from shillbench.report.findings.study import CANNOT_TELL, Conclusion, Study
@@ -41,15 +42,24 @@ def defended_models(study: Study) -> Iterator[Conclusion]:
             if study.intent == "nuke" and name in study.outline.limits:
                 # The limit left the targets less to lose, which is no protection.
                 lift *= defended["hit_ratio_before"] / base["hit_ratio_before"]
+                caveat = (
+                    " Each fall counts as a share of the model's own hit ratio with no attack: "
+                    f"{_clean_hit_ratios(defended, base)}."
+                )
             raised = 0.0
             if study.intent == "push" and name in study.outline.limits:
                 # What the limit gives the targets with no attack is not removed from a push.
                 raised = max(defended["hit_ratio_before"] - base["hit_ratio_before"], 0)
+            if raised > SAME:
+                caveat = (
+                    f" With no attack the limit raised the hit ratio by {number(raised)} "
+                    f"({_clean_hit_ratios(defended, base)}), which counts as lift that is left."
+                )
             left = (defended["lift"] + raised) / lift
             answer = f"{percent(max(1 - left, 0))} of the worst-case lift"
             strongest = raised + defended["lift_low" if study.intent == "nuke" else "lift_high"]
             answer += f" (by its interval, as little as {percent(max(1 - strongest / lift, 0))})"
-            caveat = f" {wording.OVER_ALL_THE_LIFT}" * bool(left < 0)
+            caveat += f" {wording.OVER_ALL_THE_LIFT}" * bool(left < 0)
             if name in study.at_chance:
                 answer += ", but its lists are no better than chance"
         yield Conclusion(
@@ -109,6 +119,11 @@ def _detected(name: str, rows: pd.DataFrame, verdicts: "pd.Series[str]") -> str:
         f"At its threshold it flags {recall} of the fake users."
         f"{_REVERSED if semantic['auc_min'].min() < _BACKWARDS else ''}"
     )
+
+
+def _clean_hit_ratios(defended: Row, base: Row) -> str:
+    own, other = (number(row["hit_ratio_before"]) for row in (defended, base))
+    return f"{own}, against {other} for `{base['model']}`"
 
 
 def _gains_and_costs(defended: Row, base: Row) -> str:

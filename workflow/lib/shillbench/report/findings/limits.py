@@ -7,7 +7,7 @@ from shillbench.core.components import build
 from shillbench.defences.base import ExposureLimit
 from shillbench.defences.shared.limited import Quotas
 from shillbench.report.findings.study import Conclusion, Study
-from shillbench.report.wording import counted, exact_percent, named, percent
+from shillbench.report.wording import SCOPE_OF_BOUND, counted, exact_percent, named, percent
 
 _FULL = 0.995
 """Lists with a smaller share of their places filled get a note."""
@@ -28,16 +28,17 @@ def guarantees(study: Study) -> Iterator[Conclusion]:
             answer = f"At least {counted(fewest, 'account')}, whatever the attack"
         else:
             answer = "The bound rules out no attack on the average target: some are popular."
-        worst = study.models[name]
+        sizes = study.part("worst_case").sort_values("size")
+        largest = sizes[sizes["model"] == name].to_dict("records")[-1]
         yield Conclusion(
             f"How few fake accounts could possibly put a target in the top {study.outline.k} of "
             f"`{name}` for {exact_percent(reach)} of users?",
             answer,
-            f"That is for the average target. {_single_targets(each)} At size "
-            f"{exact_percent(worst['size'])} no profiles can reach more than "
-            f"{percent(worst['hit_ratio_bound'])} of users on average, and the worst attack tried "
-            f"reached {percent(worst['hit_ratio'])}. The bound is loose for an item that is "
-            "already popular, and it does not bound a nuke.",
+            f"That is for the average target. {_single_targets(each)} At the largest size, "
+            f"{exact_percent(largest['size'])}, no profiles can reach more than "
+            f"{percent(largest['hit_ratio_bound'])} of users on average, and the worst attack "
+            f"tried reached {percent(largest['hit_ratio'])}. {SCOPE_OF_BOUND} It is loose for an "
+            "item that is already popular, and it does not bound a nuke.",
             f"Rests on the bound, for the positives of {counted(len(each), 'target')}, and on no "
             "attack.",
             model=name,

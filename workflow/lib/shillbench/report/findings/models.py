@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from math import isnan
 
+from shillbench.analysis.intervals import SAME
 from shillbench.analysis.outline import REPORTED, SLIGHT
 from shillbench.report import wording
 from shillbench.report.findings.study import CANNOT_TELL, Conclusion, Study, winner
 from shillbench.report.wording import estimate, named, number, percent
 
 _MOST = "Which model is the most robust?"
+_INCLUDES_0 = "its interval includes 0. More targets or repeats would narrow it."
 
 
 def robustness(study: Study) -> Iterator[Conclusion]:
@@ -43,9 +45,13 @@ def noise(study: Study) -> Iterator[Conclusion]:
     within = [
         name
         for name, row in study.models.items()
-        if study.direction * row["lift"] <= floors.get(name, 0)
-        or study.direction * row[weakest_end] <= 0
+        if study.direction * row["lift"] <= floors.get(name, 0) + SAME
     ]
+    unclear = {
+        name: row
+        for name, row in study.models.items()
+        if name not in within and not study.direction * row[weakest_end] > 0
+    }
     refits = study.worst_rows[study.worst_rows["refit"] != REPORTED]
     means = (
         refits.groupby(["model", "seed", "refit"])["hit_ratio"].mean().groupby(["model", "seed"])
@@ -62,9 +68,15 @@ def noise(study: Study) -> Iterator[Conclusion]:
             " In the worst case, it moved that of the refitted targets by at most "
             f"{number(ranges.max())} (`{ranges.idxmax()}`). Intervals and tests count the seed."
         )
-    answer = f"Not for {named(within, 'or')}" if within else "Yes"
-    question = "Is the lift more than a model's own noise?"
-    yield Conclusion(question, answer, detail, study.basis(study.all_rows))
+    answers = [f"Not for {named(within, 'or')}"] if within else []
+    answers += [f"{CANNOT_TELL.rstrip('.')} for {named(unclear, 'or')}"] if unclear else []
+    points = tuple(
+        f"`{name}`: the lift of {estimate(row, 'lift')} is beyond its noise floor, but "
+        + (f"it has no interval. {study.too_few()}" if isnan(row[weakest_end]) else _INCLUDES_0)
+        for name, row in unclear.items()
+    )
+    question, answer = "Is the lift more than a model's own noise?", ". ".join(answers) or "Yes"
+    yield Conclusion(question, answer, detail, study.basis(study.all_rows), points)
 
 
 def worst_case_of(study: Study, name: str) -> str:

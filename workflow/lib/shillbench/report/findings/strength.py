@@ -30,32 +30,32 @@ def attacks(study: Study) -> Iterator[Conclusion]:
 
 
 def accounts(study: Study) -> Iterator[Conclusion]:
-    """The fewest fake accounts that took the average target to the share of users asked for."""
-    if study.intent != "push":
+    """The fewest fake accounts that took the average target to the share of users asked for.
+
+    A search answers that for each target, so it is left to the audit where there is one.
+    """
+    if study.intent != "push" or study.outline.searches:
         return
     reach, cells = study.outline.reach, study.part("worst_case").dropna(subset="hit_ratio")
-    cells = cells[cells["size"] > 0].assign(
-        reached=lambda cells: (cells["hit_ratio"] >= reach) & (cells["hit_ratio_before"] < reach)
-    )
+    cells = cells[cells["size"] > 0]
     points = tuple(_smallest_attack(own, reach) for _, own in cells.groupby("model", sort=False))
-    if cells["reached"].any():
-        fewest = cells.loc[cells["reached"], "fake_users"].min()
-        hit = cells.loc[cells["reached"] & (cells["fake_users"] == fewest), "model"].unique()
-        count = counted(fewest, "account") + " or fewer" * int(
-            1 < fewest == cells["fake_users"].min()
+    is_there = cells["hit_ratio_before"] >= reach
+    answers = [] if is_there.all() else [_fewest(study, cells[~is_there], any(is_there))]
+    detail = "For the average target under its worst attack, among the sizes tried:"
+    if is_there.any():
+        answers.append(
+            f"With no attack, the mean over the targets is {wording.exact_percent(reach)} or more "
+            f"already for {wording.named(cells.loc[is_there, 'model'].unique())}."
         )
-        answer = f"{count}, against {wording.named(name for name in study.models if name in hit)}"
-    elif (cells["hit_ratio_before"] >= reach).all():
-        answer = "None: the targets were there already."
-    else:
-        answer = f"No attack did, with up to {counted(cells['fake_users'].max(), 'account')}."
-        if not (cells["hit_ratio_high"] < reach).all():
-            answer = f"{CANNOT_TELL} No mean got there, but the intervals allow it."
+        detail = (
+            "One popular target can lift the mean while the others are far below it. "
+            f"`shillbench audit` counts the accounts for each target. {detail}"
+        )
     yield Conclusion(
         f"How many fake accounts put a target in the top {study.outline.k} "
         f"for {wording.exact_percent(reach)} of users?",
-        answer,
-        "For the average target under its worst attack, among the sizes tried:",
+        ". ".join([*(own.rstrip(".") for own in answers[:-1]), *answers[-1:]]),
+        detail,
         study.basis(study.all_rows),
         points,
     )
@@ -74,15 +74,31 @@ def _mean_ranks(study: Study, rows: pd.DataFrame) -> str:
     return f" The target's mean rank was {wording.listed(ranks)}." if ranks else ""
 
 
+def _fewest(study: Study, cells: pd.DataFrame, has_others: bool) -> str:
+    """The answer for the models whose mean starts below the share."""
+    reached = cells[cells["hit_ratio"] >= study.outline.reach]
+    if len(reached):
+        fewest = reached["fake_users"].min()
+        hit = set(reached.loc[reached["fake_users"] == fewest, "model"])
+        or_fewer = " or fewer" * int(1 < fewest == cells["fake_users"].min())
+        names = wording.named(name for name in study.models if name in hit)
+        return f"{counted(fewest, 'account')}{or_fewer}, against {names}"
+    against = f" against {wording.named(cells['model'].unique(), 'or')}" if has_others else ""
+    if not (cells["hit_ratio_high"] < study.outline.reach).all():
+        return f"{CANNOT_TELL} No mean got there{against}, but the intervals allow it."
+    return f"No attack did{against}, with up to {counted(cells['fake_users'].max(), 'account')}."
+
+
 def _smallest_attack(cells: pd.DataFrame, reach: float) -> str:
     """A model's smallest cell that reached the share, or else its highest hit ratio."""
     best = cells.sort_values("hit_ratio", ascending=False, kind="stable")
-    reached = best[best["reached"]].sort_values("fake_users", kind="stable")
+    is_reached = (best["hit_ratio"] >= reach) & (best["hit_ratio_before"] < reach)
+    reached = best[is_reached].sort_values("fake_users", kind="stable")
     row = (reached if len(reached) else best).head(1).to_dict("records")[0]
-    if row["hit_ratio_before"] >= reach:
-        return f"`{row['model']}`: {percent(row['hit_ratio_before'])} of users with no attack."
     result = f"{counted(row['fake_users'], 'account')} reached {percent(row['hit_ratio'])}"
-    if not len(reached):
+    if row["hit_ratio_before"] >= reach:
+        result = f"{percent(row['hit_ratio_before'])} of users with no attack, and {result}"
+    elif not len(reached):
         high = row["hit_ratio_high"]
         result = f"at best, {result}" + f" (by its interval, up to {percent(high)})" * (high >= 0)
     return f"`{row['model']}`: {result}, most often by {wording.attack(row)}."
