@@ -32,7 +32,7 @@ from shillbench.evaluation.tuning import tune
 from shillbench.models.base import Injection
 
 PEER_SECONDS = 60
-LONGER = {"lightgcn:RecBole": 150}
+LONGER = {"lightgcn:RecBole": 150, "mult_vae:RecBole": 100, "neumf:RecBole": 150}
 COLUMNS = [
     *("Model", "Epochs", "nDCG@10", "Best peer", "Its nDCG@10", "Share"),
     *("Refit, s", "Fastest peer", "Its time, s", "Ratio"),

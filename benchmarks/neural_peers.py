@@ -14,10 +14,15 @@ from time import process_time
 import numpy as np
 
 PAPER = {"k": 200, "autoencoder_structure": [600], "beta": 0.2}
+LARGE = {"learning_rate": 0.03, "n_layers": 3, "train_batch_size": 32768}
+OUR_PENALTY = {"learning_rate": 0.1, "reg_weight": 0.001, "require_pow": True}
+FASTER = {"learning_rate": 0.005, "train_batch_size": 8192}
 RUNS = {
     "lightgcn": {
         "RecBole": ("LightGCN", {}),
         "RecBole, rate 0.01": ("LightGCN", {"learning_rate": 0.01, "n_layers": 3}),
+        "RecBole, large batches": ("LightGCN", LARGE),
+        "RecBole, our penalty": ("LightGCN", LARGE | OUR_PENALTY),
     },
     "mult_vae": {
         "RecBole": ("MultiVAE", {}),
@@ -27,6 +32,8 @@ RUNS = {
     },
     "neumf": {
         "RecBole": ("NeuMF", {}),
+        "RecBole, rate 0.005": ("NeuMF", FASTER),
+        "RecBole, weight decay": ("NeuMF", FASTER | {"weight_decay": 1e-5}),
         "Cornac": ("NeuMF", {"backend": "pytorch"}),
     },
 }
@@ -111,9 +118,9 @@ def cornac_curve(name, settings, split, note):
 class Curve:
     """Ends the process when the time is spent, or twice the best epoch has brought no gain."""
 
-    def __init__(self, split, seconds):
-        self.split, self.limit = split, seconds
-        self.points, self.epoch, self.next, self.seconds, self.since = [], 0, 1, 0, process_time()
+    def __init__(self, split, seconds, first=1):
+        self.split, self.limit, self.next = split, seconds, first
+        self.points, self.epoch, self.seconds, self.since = [], 0, 0, process_time()
 
     def note(self, scores):
         self.epoch += 1
@@ -146,7 +153,8 @@ def main():
             cornac_curve(name, settings, split, Curve(split, seconds).note)
         else:
             one_epoch, scores = recbole(name, settings, split)
-            curve = Curve(split, seconds)
+            # To rank with NeuMF takes as long as ten epochs.
+            curve = Curve(split, seconds, first=8 if name == "NeuMF" else 1)
             while True:
                 one_epoch()
                 curve.note(scores)
