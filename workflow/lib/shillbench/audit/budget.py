@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
+from threadpoolctl import threadpool_limits
+
 from shillbench.attacks.base import Attack
 from shillbench.attacks.shared.forge import forge_counts
 from shillbench.audit.choices import Extent
@@ -13,7 +15,7 @@ from shillbench.data.targets import refitted_targets
 from shillbench.defences.base import Detector
 from shillbench.evaluation.metrics import evaluation_set
 from shillbench.evaluation.stopwatch import timed
-from shillbench.models.base import Injection, Model
+from shillbench.models.base import EvaluationSet, Injection, Model
 
 TARGETS = (30, 15, 9, 6, 3)
 """Each is the same number from each popularity band."""
@@ -67,14 +69,10 @@ class Pilot:
             few, more = (_seconds(forge_counts, one, attack, [count]) for count in counts)
             costs.append(Cost(min(few, more), max(more - few, 0) / (counts[1] - 1)))
         injection = Injection(forge_counts(one, attacks[0], [counts[1]])[0][0], one.targets["push"])
-        eval_set, refits = evaluation_set(dataset, [k]), {}
-        for name, model in models.items():
-            results = iter(model.refit(dataset.train, [injection] * 2, eval_set, dataset.seed))
-            each = first = _seconds(next, results)
-            # The first refit also loads libraries, and may do work that later ones share.
-            if first < LONG_SECONDS or type(model).refit is not Model.refit:
-                each = _seconds(next, results)
-            refits[name] = Cost(max(first - each, 0), each)
+        eval_set = evaluation_set(dataset, [k])
+        refits = {
+            name: _refit_cost(own, dataset, injection, eval_set) for name, own in models.items()
+        }
         return cls(refits, costs, _seconds(detector.screen, dataset.train), ceiling)
 
     def seconds(self, extent: Extent) -> float:
@@ -127,9 +125,24 @@ def within(
     return next((own for own in extents if pilot.seconds(own) <= seconds), extents[-1])
 
 
+def _refit_cost(
+    model: Model, dataset: Dataset, injection: Injection, eval_set: EvaluationSet
+) -> Cost:
+    def refit(count: int) -> None:
+        list(model.refit(dataset.train, [injection] * count, eval_set, dataset.seed))
+
+    one = _seconds(refit, 1)
+    if one < LONG_SECONDS:  # The first call also loads libraries.
+        one = _seconds(refit, 1)
+    if type(model).refit is Model.refit:
+        return Cost(0, one)
+    each = max(_seconds(refit, 3) - one, 0) / 2
+    return Cost(max(one - each, 0), each)
+
+
 def _seconds(work: Callable[..., object], *arguments: object) -> float:
-    """With those of the programs that it started."""
+    """On one thread, as in a job, and with those of the programs that it started."""
     before = sum(os.times()[2:4])
-    with timed() as watch:
+    with threadpool_limits(1), timed() as watch:
         work(*arguments)
     return watch.seconds + sum(os.times()[2:4]) - before
