@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from shillbench.data.ratings import Ratings
+from shillbench.evaluation.suspects import usable_detectors
 
 DATASET = "export"
 DEFENCE = ["guard", "cap"]
@@ -72,7 +73,7 @@ def audit_config(question: Question, ratings: Ratings, extent: Extent) -> dict[s
         "datasets": {DATASET: question.dataset},
         "attacks": {name: settings for name, settings in attacks.items() if settings},
         "models": {name: settings for name, settings in models.items() if settings},
-        "detectors": ["guard", *["burst"] * (ratings.time is not None)],
+        "detectors": usable_detectors(ratings),
         "sweep": {
             "datasets": [DATASET],
             "feature_types": ["none"],

@@ -7,9 +7,8 @@ import numpy as np
 
 from shillbench.core.arrays import Index
 from shillbench.data.ratings import Ratings
-from shillbench.defences.guard import Guard
 from shillbench.defences.shared.rings import votes
-from shillbench.evaluation.suspects import Finding, scan
+from shillbench.evaluation.suspects import Finding, scan, usable_detectors
 
 MIN_AGREEMENT = 0.8
 """A ring is also listed for another item if this share of it casts most of that item's votes."""
@@ -85,10 +84,10 @@ def _mean_change(ratings: Ratings, item: int, members: Index) -> str:
 
 def ring_counts(ratings: Ratings) -> dict[str, Any]:
     """How many rings, users and items a scan lists at its usual threshold, and what it ran."""
-    rings, _ = scan(ratings, Guard().threshold)
+    rings, _ = scan(ratings)
     rows = list(suspects(ratings, rings))
     return {
-        "detectors": ["guard", *["burst"] * bool(ratings.period)],
+        "detectors": usable_detectors(ratings),
         "rings": len(rings),
         "users": len({row.user for row in rows} - {""}),
         "items": len({row.item for row in rows}),

@@ -54,6 +54,11 @@ class Scan(NamedTuple):
     near_misses: list[Finding]
 
 
+def usable_detectors(ratings: Ratings) -> list[str]:
+    """The names of those that can find a ring in these ratings."""
+    return [name for name, own in DETECTORS.items() if ratings.period or not own.needs_times]
+
+
 def scan(ratings: Ratings, threshold: float = Guard().threshold) -> Scan:
     """The rings of `guard`, and of `burst` if there are times.
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from shillbench.config.plan import Plan
 from shillbench.core.components import Component, build, is_plug_in
+from shillbench.data.io.compressed import COMPRESSIONS
 from shillbench.data.settings import RatingsSource
 from shillbench.data.targets import refitted_targets
 from shillbench.graph.settings import GraphSource
@@ -31,7 +32,7 @@ RETRIES = 2
 BYTES_PER_RATING = 16
 """In the arrays that jobs pass on, and about the same in a line of text."""
 COMPRESSION = 5
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".parquet")
+_COMPRESSED = (*COMPRESSIONS, ".parquet")
 
 
 class Rate(NamedTuple):

@@ -55,20 +55,16 @@ class _Accounts:
 
     def answer(self) -> dict[str, Any]:
         groups = self._groups()
-        standings = [self._standing(model, groups) for model in self._models()]
-        rows = list(map(self._row, standings))
+        standings = [self._standing(model, groups) for model in self.rows["model"].unique()]
         return {
             "title": f"The fake accounts that put an item in the top {self.outline.k} of "
             f"{exact_percent(self.outline.reach)} of the users who lack it. There are "
             f"{counted(self.summary['users'], 'genuine user')}.",
             "header": ["model", f"nDCG@{self.outline.k}", *groups, "guaranteed", "noticed by"],
-            "rows": rows,
-            "notes": list(self._notes(any("~" in cell for row in rows for cell in row))),
+            "rows": list(map(self._row, standings)),
+            "notes": list(self._notes(standings)),
             "advice": list(advice(standings, self.summary["users"])),
         }
-
-    def _models(self) -> list[str]:
-        return list(self.rows["model"].unique())
 
     def _groups(self) -> dict[str, pd.DataFrame]:
         if self.outline.named_targets and self.rows["target"].nunique() <= OWN_COLUMNS:
@@ -84,7 +80,7 @@ class _Accounts:
         return Standing(
             model,
             self.accuracy["ndcg_before"][model],
-            self._has_learned(model),
+            bool(above_chance(self.accuracy).fillna(False)[model]),
             {name: median_target(rows) for name, rows in own.items()},
             {name: int(count) for name, count in least.items() if model in self.outline.limits},
             model in self.outline.undefended,
@@ -93,22 +89,15 @@ class _Accounts:
 
     def _row(self, standing: Standing) -> list[str]:
         medians = list(standing.medians.values())
-        needed = [row for row in medians if row["reached"] and row["accounts"]]
-        noticed = [row["noticed_by"] for row in needed if row["noticed_by"]]
-        names = ", ".join(dict.fromkeys(", ".join(noticed).split(", ")))
         return [
             standing.model + "*" * (not standing.has_learned),
             number(standing.ndcg),
             *map(_count, medians),
             " / ".join(f"{count:,}" for count in standing.guaranteed.values()) or MISSING,
-            MISSING
-            if not (needed and self.outline.detectors[self.dataset])
-            else f"{names} ({len(noticed)} of {len(needed)})"
-            if noticed
-            else "none",
+            _noticed_by(medians) if self.outline.detectors[self.dataset] else MISSING,
         ]
 
-    def _notes(self, is_unsteady: bool) -> Iterator[str]:
+    def _notes(self, standings: list[Standing]) -> Iterator[str]:
         targets = self.rows["target"].nunique()
         sample = self.summary["audience"] < self.summary["users"]
         attacks = named(self.rows["attacks"].iloc[0].split(", "))
@@ -126,16 +115,22 @@ class _Accounts:
                 "one for each column. They are for a model that trains on all the data, held-out "
                 "part included."
             )
-        if is_unsteady:
+        if not all(row["steady"] for own in standings for row in own.medians.values()):
             yield (
                 "~ The hit ratio did not rise steadily with the count. So more accounts may "
                 "fail where fewer succeed, and a smaller count that was not tried may be enough."
             )
-        if not all(map(self._has_learned, self._models())):
+        if not all(own.has_learned for own in standings):
             yield "* Nothing shows that its lists are better than chance, so its counts say little."
 
-    def _has_learned(self, model: str) -> bool:
-        return bool(above_chance(self.accuracy).fillna(False)[model])
+
+def _noticed_by(medians: list["pd.Series"]) -> str:
+    needed = [row for row in medians if row["reached"] and row["accounts"]]
+    noticed = [row["noticed_by"] for row in needed if row["noticed_by"]]
+    if not noticed:
+        return "none" if needed else MISSING
+    names = ", ".join(dict.fromkeys(", ".join(noticed).split(", ")))
+    return f"{names} ({len(noticed)} of {len(needed)})"
 
 
 def _count(row: "pd.Series") -> str:
