@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.oracle import surprise_algorithm, trainset
 from shillbench.data.io.read import read_ratings
 from shillbench.data.settings import RatingsSource
-from shillbench.data.split import split
+from shillbench.data.split import held_out
 from shillbench.models.chiron import Chiron
 
 
@@ -32,7 +32,7 @@ def main():
     Chiron().fit(ratings, 0)  # Compiles or loads the kernels.
     times = []
     for seed in range(5):
-        train, _ = split(ratings, 0.2, seed)
+        train = ratings.where(~held_out(ratings, 0.2, seed))
         ours = seconds(Chiron().fit, train, seed)
         times.append([ours, seconds(surprise_algorithm("mf", seed).fit, trainset(train))])
     ours, theirs = np.median(times, axis=0)

@@ -8,7 +8,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pytest
 
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
+from shillbench.data.split import held_out
 
 ROOT = Path(__file__).parent.parent
 
@@ -28,6 +30,19 @@ def movielens():
 
     with TemporaryDirectory() as downloads:
         return Bench("movielens_100k", downloads=downloads, holdout=0).dataset.train
+
+
+def from_ids(user, item, *rest, **named):
+    """Ratings from columns of ids. The other arguments are those of `Ratings.from_positions`."""
+    users, user = np.unique(np.asarray(user, np.str_), return_inverse=True)
+    items, item = np.unique(np.asarray(item, np.str_), return_inverse=True)
+    return Ratings.from_positions(users, items, user, item, *rest, **named)
+
+
+def split(ratings, holdout, seed):
+    """The training and the test ratings."""
+    test = held_out(ratings, holdout, seed)
+    return ratings.where(~test), ratings.where(test)
 
 
 def random_ratings(seed, users=60, items=35, density=0.25, levels=(1, 2, 3, 4, 5)):

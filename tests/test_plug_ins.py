@@ -12,12 +12,11 @@ from shillbench.config.files import load_config
 from shillbench.config.plan import Plan
 from shillbench.core.components import build
 from shillbench.core.errors import InputError
-from shillbench.data.ratings import Ratings
 from shillbench.models.base import Model
 from shillbench.notebook import Bench
 from shillbench.testing.attacks import check_attack
 from shillbench.testing.plug_ins import check_plug_ins
-from tests.samples import ROOT, random_ratings
+from tests.samples import ROOT, from_ids, random_ratings
 
 EXAMPLES = ROOT / "resources" / "examples"
 SMALL = {"datasets": {"small": {"use": "demo", "generate": {"users": 40, "items": 30}}}}
@@ -36,7 +35,7 @@ def test_the_examples_keep_their_contracts(examples):
 
 def test_the_next_item_example_follows_the_order_in_time(examples):
     user, item = zip(*["ax", "ay", "az", "bx", "bz", "cx"], strict=True)
-    ratings = Ratings.from_ids(user, item, [1] * 6, time=[1, 2, 3, 5, 4, 6])
+    ratings = from_ids(user, item, [1] * 6, time=[1, 2, 3, 5, 4, 6])
     scores = build(examples.models["next_item"]["model"], Model).fit(ratings, 0).scores([2, 1])
     assert scores.tolist() == [[0, 1, 0], [0.8, 1, 0]]
 

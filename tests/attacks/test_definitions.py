@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from shillbench.attacks.segment import co_rating
-from shillbench.data.ratings import Ratings
 from tests.attacks.cases import HEURISTICS, dataset_of, features_of, forged, sample
+from tests.samples import from_ids
 
 ROWS = {
     "u1": {"a": 5, "b": 4, "c": 1, "d": 5},
@@ -16,7 +16,7 @@ ROWS = {
     "u6": {"f": 3, "g": 4, "t": 2},
 }
 """The mean is 60 / 19. Item a is rated most, then b and c. Item f has the target's raters."""
-RATINGS = Ratings.from_ids(
+RATINGS = from_ids(
     *zip(*((u, i, r) for u, row in ROWS.items() for i, r in row.items()), strict=True)
 )
 

@@ -26,7 +26,7 @@ from tests.attacks.cases import (
     random_features,
     sample,
 )
-from tests.samples import ROOT
+from tests.samples import ROOT, from_ids
 
 each_attack = pytest.mark.parametrize("kind", HEURISTICS.values(), ids=HEURISTICS)
 each_intent = pytest.mark.parametrize("intent", ["push", "nuke"])
@@ -160,7 +160,7 @@ def test_the_attacker_does_not_get_the_models_seed():
 def test_profiles_survive_their_file(tmp_path, together, size):
     train = sample().train
     ids = [f"fake_{n}" for n in train.user], [f'é "{n}"' for n in train.item]
-    dataset = dataset_of(Ratings.from_ids(*ids, train.value), together=together)
+    dataset = dataset_of(from_ids(*ids, train.value), together=together)
     fakes, _ = forge(dataset, Average(fillers="genuine"), size)
     write_profiles(tmp_path / "profiles.parquet", dataset, "push", fakes)
     read = read_profiles(tmp_path / "profiles.parquet", dataset, "push")
@@ -227,7 +227,7 @@ def test_ids_are_not_taken_for_positions():
             return self.profiles(brief, range(brief.count), brief.known.items[brief.pool[-1]], 1)
 
     train = sample().train
-    numbered = Ratings.from_ids(train.user, train.item, train.value)
+    numbered = from_ids(train.user, train.item, train.value)
     with pytest.raises(InputError, match=r"ById: .* positions, not ids"):
         forge(dataset_of(numbered), ById(), 0.1)
 

@@ -15,13 +15,13 @@ from shillbench.attacks.segment import Segment
 from shillbench.attacks.shared.forge import forge
 from shillbench.core.arrays import positions
 from shillbench.core.errors import InputError
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
 from shillbench.models.ease import Ease
 from shillbench.models.shared.closed_form import inverse_gram
 from shillbench.notebook import Bench
 from shillbench.testing.attacks import check_attack
 from tests.attacks.cases import clicks, dataset_of, forged, random_features, sample
-from tests.samples import random_fakes, random_ratings
+from tests.samples import from_ids, random_fakes, random_ratings
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_a_semantic_attack_stays_in_its_pool(disguise):
 
 def test_a_catalogue_whose_square_fits_in_no_memory_is_attacked():
     item = np.arange(200_000)
-    ratings = Ratings.from_ids(item // 100, item, np.ones(len(item))).as_clicks()
+    ratings = from_ids(item // 100, item, np.ones(len(item))).as_clicks()
     fakes, _ = forge(dataset_of(ratings, ["7"]), Gradient(candidates=50), 0.002)
     assert np.bincount(fakes[0].user).min() > 1
 

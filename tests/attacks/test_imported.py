@@ -8,8 +8,8 @@ from shillbench.attacks.imported import Imported
 from shillbench.attacks.shared.forge import forge
 from shillbench.attacks.shared.stored import write_profiles
 from shillbench.core.errors import InputError
-from shillbench.data.ratings import Ratings
 from tests.attacks.cases import dataset_of, forged, sample
+from tests.samples import from_ids
 
 
 def table_of(dataset, folder):
@@ -32,7 +32,7 @@ def test_a_size_takes_the_first_users_in_any_row_order(tmp_path, together):
 
 @pytest.mark.parametrize("kind", ["int64", "float64", "category", "str"])
 def test_ids_may_be_stored_as_numbers(tmp_path, kind):
-    dataset = dataset_of(Ratings.from_ids(["a", "b"], ["7", "42"], [1, 5]), ["42"])
+    dataset = dataset_of(from_ids(["a", "b"], ["7", "42"], [1, 5]), ["42"])
     table = pd.DataFrame({"target": 42, "user": [10, 9, 9], "item": [42, 42, 7]}).astype(kind)
     attack = imported(table.assign(rating=[1, 5, 1], other="x"), tmp_path)
     assert forged(dataset, attack, 1) == [[{0: 5, 1: 1}, {0: 1}]]

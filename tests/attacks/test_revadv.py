@@ -7,11 +7,10 @@ from shillbench.attacks.bandwagon import Bandwagon
 from shillbench.attacks.revadv import Revadv, projected
 from shillbench.attacks.shared.forge import forge
 from shillbench.core.errors import InputError
-from shillbench.data.ratings import Ratings
 from shillbench.notebook import Bench
 from shillbench.testing.attacks import check_attack
 from tests.attacks.cases import clicks, dataset_of, forged, random_features, sample
-from tests.samples import random_ratings
+from tests.samples import from_ids, random_ratings
 
 torch = pytest.importorskip("torch", reason="needs the extra `neural`")
 
@@ -156,7 +155,7 @@ def test_a_semantic_attack_stays_in_its_pool():
 
 def test_data_past_the_limit_is_refused_before_any_fit(fits):
     item = np.arange(200_000)
-    ratings = Ratings.from_ids(item // 100, item, np.ones(len(item))).as_clicks()
+    ratings = from_ids(item // 100, item, np.ones(len(item))).as_clicks()
     with pytest.raises(InputError, match=r"revadv would need 9\.3 GB .* limit is 8 GB.*`factors`"):
         forge(dataset_of(ratings, ["7"]), Revadv(), 0.001)
     assert not fits

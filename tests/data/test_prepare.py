@@ -5,10 +5,9 @@ from shillbench.core.errors import InputError
 from shillbench.data.filters import apply_filters, without_unrated
 from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare, prepare_reading
-from shillbench.data.ratings import Ratings
 from shillbench.data.settings import Filters, RatingsSource, Targets
 from shillbench.data.summary import summary_lines
-from tests.samples import random_ratings
+from tests.samples import from_ids, random_ratings
 
 RATINGS = without_unrated(random_ratings(0, users=200, items=100))
 
@@ -54,7 +53,7 @@ def test_nuke_targets_are_the_most_rated_of_highest_damped_mean():
     given = {"many_good": [5] * 30 + [4] * 10, "few_perfect": [5] * 4, "many_poor": [1] * 50}
     given |= {f"rare{n}": [5] for n in range(27)}
     rows = [(user, item, value) for item in given for user, value in enumerate(given[item])]
-    ratings = Ratings.from_ids(*zip(*rows, strict=True))
+    ratings = from_ids(*zip(*rows, strict=True))
     assert targets("nuke", ratings) == ["many_good", "few_perfect", "many_poor"]
 
 
@@ -67,7 +66,7 @@ def test_bands():
 
 
 def test_named_targets():
-    ratings = Ratings.from_ids(["a", "a"], ["42", "7"], [1, 2])
+    ratings = from_ids(["a", "a"], ["42", "7"], [1, 2])
     assert targets("nuke", ratings, items=[7, 42, "7"]) == ["7", "42"]
     with pytest.raises(InputError, match="no item '43'"):
         targets("push", ratings, items=[42, 43])

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from shillbench.data.ratings import DAY, Ratings
+from shillbench.data.ratings import DAY
+from tests.samples import from_ids
 
 START, DAYS, ITEMS, PER_DAY = 1_700_006_400, 400, 200, 5
 POPULARITY = 1 / (np.arange(ITEMS) + 10) / np.sum(1 / (np.arange(ITEMS) + 10))
@@ -67,4 +68,4 @@ class Shop:
 
     def ratings(self, step=1):
         rows = self.frame(step)
-        return Ratings.from_ids(rows.user, rows.item, rows.rating, time=rows.timestamp)
+        return from_ids(rows.user, rows.item, rows.rating, time=rows.timestamp)

@@ -8,13 +8,13 @@ from shillbench.attacks.mimic import Mimic
 from shillbench.attacks.shared.forge import forge
 from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare
-from shillbench.data.ratings import DAY, Ratings
+from shillbench.data.ratings import DAY
 from shillbench.data.settings import RatingsSource, Targets
 from shillbench.defences.burst import Burst
 from shillbench.defences.burst.windows import evidence
 from shillbench.evaluation.detection import measure_detection
 from tests.defences.shop import DAYS, Shop
-from tests.samples import real
+from tests.samples import from_ids, real
 
 
 def flagged(ratings):
@@ -178,7 +178,7 @@ def test_names_and_the_order_of_tied_accounts_change_nothing():
     rows = shop.frame(DAY)
     scores = []
     for names in (rows.user, rows.user.str[::-1]):
-        ratings = Ratings.from_ids(names, rows.item, rows.rating, time=rows.timestamp)
+        ratings = from_ids(names, rows.item, rows.rating, time=rows.timestamp)
         scores.append(Burst().suspicion(ratings, None)[np.searchsorted(ratings.users, names)])
     assert scores[0].max() > 25 and np.array_equal(*scores)
 

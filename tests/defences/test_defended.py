@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 
 from shillbench.core.arrays import positions
-from shillbench.data.split import split
 from shillbench.defences.base import Detector
 from shillbench.defences.shared.defended import defend
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model
 from shillbench.models.item_knn import ItemKnn
 from shillbench.models.mf import Mf
 from shillbench.models.user_knn import UserKnn
-from tests.samples import random_fakes, random_ratings
+from tests.samples import random_fakes, random_ratings, split
 
 MODELS = [Mf(factors=4), UserKnn(k=5), ItemKnn(k=5)]
 

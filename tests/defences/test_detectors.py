@@ -21,7 +21,7 @@ from shillbench.defences.shared.scores import robust_z_score
 from shillbench.defences.unrap import Unrap, hv
 from shillbench.evaluation.detection import Quality
 from shillbench.graph.features import Features
-from tests.samples import random_fakes, random_ratings
+from tests.samples import from_ids, random_fakes, random_ratings
 
 DETECTORS = built_in(Detector)
 
@@ -114,7 +114,7 @@ def test_scores_follow_the_profiles(name):
 )
 def test_degenerate_data_flags_nobody_in_error(name, users, items, levels):
     user, item = np.indices((users, items)).reshape(2, -1)
-    ratings = Ratings.from_ids(user, item, np.take(levels, item, mode="wrap"), levels)
+    ratings = from_ids(user, item, np.take(levels, item, mode="wrap"), levels)
     detector, features = DETECTORS[name](), random_features(ratings)
     with np.errstate(all="raise", under="ignore"):
         assert np.isfinite(detector.screen(ratings, features)).all()
@@ -132,12 +132,12 @@ def test_malformed_scores_are_refused(scores):
 
 
 def test_rdma_by_hand():
-    ratings = Ratings.from_ids(list("aabc"), list("xyxx"), [5, 2, 1, 3])
+    ratings = from_ids(list("aabc"), list("xyxx"), [5, 2, 1, 3])
     assert rdma(ratings) == pytest.approx([(2 / 3 + 0) / 2, 2 / 3, 0])
 
 
 def test_popularity_ranks_by_the_mean_number_of_raters():
-    ratings = Ratings.from_ids(list("aabcd"), list("xyxxz"), np.ones(5))
+    ratings = from_ids(list("aabcd"), list("xyxxz"), np.ones(5))
     assert np.argsort(Popularity().screen(ratings), kind="stable").tolist() == [1, 2, 0, 3]
 
 

@@ -9,14 +9,13 @@ from shillbench.core.arrays import Rows, positions
 from shillbench.core.components import built_in
 from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
 from shillbench.data.settings import RatingsSource, Targets
-from shillbench.data.split import split
 from shillbench.defences.guard import Guard, clusters
 from shillbench.defences.shared.rings import evidence, votes
 from shillbench.evaluation.suspect_rows import suspects
 from shillbench.evaluation.suspects import scan
-from tests.samples import movielens, real
+from tests.samples import from_ids, movielens, real, split
 
 ATTACKS = built_in(Attack)
 
@@ -45,7 +44,7 @@ def test_evidence_by_hand():
     [([1, 2, 3, 4, 5], [1, 2], [4, 5]), ([0, 0.1, 0.2, 0.3], [0, 0.1], [0.2, 0.3]), ([1], [], [1])],
 )
 def test_votes_are_the_outer_thirds(levels, low, high):
-    ratings = Ratings.from_ids(["u"] * len(levels), range(len(levels)), levels)
+    ratings = from_ids(["u"] * len(levels), range(len(levels)), levels)
     assert ratings.value[votes(ratings, False)].tolist() == low
     assert ratings.value[votes(ratings, True)].tolist() == high
 

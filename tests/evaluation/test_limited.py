@@ -8,7 +8,7 @@ import pytest
 
 from shillbench.core.arrays import positions
 from shillbench.data.prepare import prepare
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 from shillbench.data.settings import Targets
 from shillbench.defences.cap import Cap
 from shillbench.defences.rdma import Rdma

@@ -6,7 +6,8 @@ import pytest
 from shillbench.core.arrays import positions
 from shillbench.core.errors import InputError
 from shillbench.data.dataset import Dataset
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
 from shillbench.evaluation.cell import measure_cell
 from shillbench.evaluation.clean import measure_clean
 from shillbench.models import base

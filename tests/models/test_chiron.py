@@ -10,12 +10,11 @@ from shillbench.config.files import load_config
 from shillbench.config.plan import Plan
 from shillbench.core.arrays import positions
 from shillbench.core.errors import InputError
-from shillbench.data.ratings import Ratings
 from shillbench.models.chiron import Chiron, ChironFit
 from shillbench.models.chiron import solver as chiron_solver
 from shillbench.models.chiron.graphs import Neighbours
 from shillbench.models.chiron.solver import rounds
-from tests.samples import random_ratings
+from tests.samples import from_ids, random_ratings
 
 
 def sides(model, ratings):
@@ -122,7 +121,7 @@ def test_levels_may_be_uneven_and_include_zero():
 
 
 def test_a_continuous_scale_is_rounded_to_evenly_spaced_levels():
-    ratings = Ratings.from_ids(list("aabb"), list("xyxy"), [-10, 2.4, 2.6, 10])
+    ratings = from_ids(list("aabb"), list("xyxy"), [-10, 2.4, 2.6, 10])
     model = Chiron(bins=3)
     assert model.levels(ratings).tolist() == [-10, 0, 10]
     assert sides(model, ratings)[0].counts.tolist() == [[1, 1, 0], [0, 1, 1]]

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from shillbench.data.ratings import Ratings
 from shillbench.models.chiron import Chiron
 from shillbench.models.chiron.graphs import Neighbours
-from tests.samples import dense, random_fakes, random_ratings
+from tests.samples import dense, from_ids, random_fakes, random_ratings
 
 
 def closeness(x, y):
@@ -44,9 +43,7 @@ def test_lists_after_an_attack_equal_a_new_search(seed):
 
 def test_ties_go_by_a_keyed_hash_and_not_by_position():
     def chosen(users, seed):
-        ratings = Ratings.from_ids(
-            np.repeat(users, 2), ["x", "y"] * len(users), [1, 2] * len(users)
-        )
+        ratings = from_ids(np.repeat(users, 2), ["x", "y"] * len(users), [1, 2] * len(users))
         return ratings.users[Neighbours.of(ratings, 30, seed).users.other[-1]].tolist()
 
     users = [f"u{n:02}" for n in range(20)]

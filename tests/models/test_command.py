@@ -10,10 +10,9 @@ import pytest
 from shillbench.core.arrays import positions
 from shillbench.core.errors import InputError
 from shillbench.data.prepare import prepare
-from shillbench.data.ratings import Ratings
 from shillbench.evaluation.metrics import evaluation_set
 from shillbench.models.command import Command
-from tests.samples import random_ratings
+from tests.samples import from_ids, random_ratings
 
 PRELUDE = """
 import os, subprocess, sys, time
@@ -23,7 +22,7 @@ rated, users, items = (
 )
 users, items = [row[0] for row in users], [row[0] for row in items]
 """
-TINY = Ratings.from_ids(["ann", "ann", "bob"], ["x", "y", "z"], [1, 2.5, 5])
+TINY = from_ids(["ann", "ann", "bob"], ["x", "y", "z"], [1, 2.5, 5])
 
 
 @pytest.fixture
@@ -42,14 +41,14 @@ def scores_of(model, ratings=TINY, seed=0):
 
 def test_odd_ids_and_ratings_pass_there_and_back(program):
     ids = ["007", "7", "NA", 'a "b"', "a, b", " é ", "$(x)", "=1"]
-    ratings = Ratings.from_ids(ids, ids[::-1], np.arange(8) / 3)
+    ratings = from_ids(ids, ids[::-1], np.arange(8) / 3)
     scores = scores_of(program("for row in rated: print(*row, sep='\\t')"), ratings)
     assert np.array_equal(scores[ratings.user, ratings.item], ratings.value)
     assert np.sum(scores < 0) == 8 * 7
 
 
 def test_ids_with_tabs_and_line_breaks_are_quoted(program):
-    ratings = Ratings.from_ids(["a\tb", "c\nd", "e\rf"], ["x", "y", "z"], [1, 2, 3])
+    ratings = from_ids(["a\tb", "c\nd", "e\rf"], ["x", "y", "z"], [1, 2, 3])
     model = program("sys.stdout.buffer.write(open(sys.argv[1], 'rb').read())")
     assert np.diag(scores_of(model, ratings)).tolist() == [1, 2, 3]
 

@@ -8,11 +8,11 @@ import pytest
 from shillbench.core.arrays import positions
 from shillbench.core.components import built_in
 from shillbench.core.errors import InputError
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
 from shillbench.models.base import Fit, Model
 from shillbench.models.shared.neural import Neural
 from shillbench.testing.models import check_model
-from tests.samples import random_ratings
+from tests.samples import from_ids, random_ratings
 
 # A model that wraps a user's program has no defaults, and is checked with its example.
 KINDS = {
@@ -43,7 +43,7 @@ def test_built_in_models_keep_the_contract(name):
 def test_degenerate_ratings_give_finite_scores(name, case):
     sample = random_ratings(0, users=9, items=6, density=0.8, levels=(0, 1, 2))
     ratings = {
-        "one rating": Ratings.from_ids(["u"], ["i"], [3]),
+        "one rating": from_ids(["u"], ["i"], [3]),
         "all alike": replace(sample, value=np.full(len(sample), 2.0), levels=np.array([2.0])),
         "all at the bottom": replace(sample, value=np.zeros(len(sample))),
         "none": sample.where(sample.value < 0),

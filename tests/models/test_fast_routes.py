@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from shillbench.core.arrays import positions
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 from shillbench.models.base import EvaluationSet, Fit, Injection
 from shillbench.models.item_knn import ItemKnn
 from shillbench.models.mf import Mf

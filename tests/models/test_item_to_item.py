@@ -11,14 +11,13 @@ from shillbench.config.plan import Plan
 from shillbench.core.arrays import positions
 from shillbench.core.components import build
 from shillbench.core.errors import InputError
-from shillbench.data.ratings import Ratings
 from shillbench.models import ease, item_cosine
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model
 from shillbench.models.ease import Ease
 from shillbench.models.item_cosine import ItemCosine
 from shillbench.models.shared.positives import positives
 from shillbench.notebook import Bench
-from tests.samples import random_fakes, random_ratings
+from tests.samples import from_ids, random_fakes, random_ratings
 
 pytestmark = pytest.mark.filterwarnings("ignore::implicit.utils.ParameterWarning")
 
@@ -118,7 +117,7 @@ def test_item_cosine_gives_implicits_scores_where_no_tie_decides(k, bm25):
 
 
 def test_a_tie_for_the_last_neighbours_does_not_go_to_the_first_ids():
-    ratings = Ratings.from_ids(["u"] * 200, [f"{n:03}" for n in range(200)], [1] * 200)
+    ratings = from_ids(["u"] * 200, [f"{n:03}" for n in range(200)], [1] * 200)
     kept = np.flatnonzero(ItemCosine(k=50, weighting="cosine").fit(ratings, 0).scores(positions(1)))
     assert len(kept) == 50
     assert 70 < kept.mean() < 130
@@ -141,7 +140,7 @@ def test_a_folded_in_user_scores_as_a_trained_one_with_the_same_positives(model)
 
 
 def wide(items):
-    return Ratings.from_ids(np.arange(items) // 5, np.arange(items), np.ones(items))
+    return from_ids(np.arange(items) // 5, np.arange(items), np.ones(items))
 
 
 def peak_megabytes(call):
@@ -176,7 +175,7 @@ def test_item_cosine_needs_no_square_array():
 
 
 def test_item_cosine_refuses_more_neighbours_than_it_can_keep():
-    ratings = Ratings.from_ids(np.zeros(30_000), np.arange(30_000), np.ones(30_000))
+    ratings = from_ids(np.zeros(30_000), np.arange(30_000), np.ones(30_000))
     with pytest.raises(InputError, match=r"900,000,000\. Give it a lower `k`"):
         ItemCosine(k=10**9).fit(ratings, 0)
 

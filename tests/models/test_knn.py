@@ -11,7 +11,7 @@ from shillbench.models.item_knn import ItemKnn
 from shillbench.models.shared.biases import Biases
 from shillbench.models.shared.pearson import correlate, workspace
 from shillbench.models.user_knn import UserKnn
-from tests.samples import dense, random_ratings
+from tests.samples import dense, from_ids, random_ratings
 
 MODELS = {"user_knn": UserKnn, "item_knn": ItemKnn}
 
@@ -90,9 +90,7 @@ def test_flat_raters_and_single_overlaps_have_no_similarity():
         "opposed": {"a": 0.7, "c": 0.1},
         "same_taste": {"a": 0.0, "b": 0.1, "d": 0.7},
     }
-    ratings = Ratings.from_ids(
-        *zip(*((u, i, r) for u in rows for i, r in rows[u].items()), strict=True)
-    )
+    ratings = from_ids(*zip(*((u, i, r) for u in rows for i, r in rows[u].items()), strict=True))
     found, similarity, shared = correlate(ratings.by_user, 0, ratings.by_item, workspace(5))
     assert dict(zip(ratings.users[found], shared, strict=True)) == {"asked": 3, "same_taste": 2}
     assert similarity == pytest.approx([1, 1])

@@ -6,7 +6,6 @@ import pytest
 from shillbench.attacks.average import Average
 from shillbench.attacks.shared.forge import forge
 from shillbench.data.prepare import prepare
-from shillbench.data.ratings import Ratings
 from shillbench.data.settings import Targets
 from shillbench.evaluation.cell import measure_cell
 from shillbench.evaluation.clean import measure_clean
@@ -14,6 +13,7 @@ from shillbench.models.chiron import Chiron
 from shillbench.models.item_knn import ItemKnn
 from shillbench.models.mf import Mf
 from shillbench.models.user_knn import UserKnn
+from tests.samples import from_ids
 
 USERS, ITEMS = 150_000, 3_000
 
@@ -23,7 +23,7 @@ def dataset():
     rng = np.random.default_rng(0)
     first = rng.integers(ITEMS, size=USERS)
     item = np.column_stack([first, (first + rng.integers(1, 50, USERS)) % ITEMS]).ravel()
-    ratings = Ratings.from_ids(np.arange(2 * USERS) // 2, item, rng.integers(1, 6, 2 * USERS))
+    ratings = from_ids(np.arange(2 * USERS) // 2, item, rng.integers(1, 6, 2 * USERS))
     return prepare(ratings, holdout=0, targets=Targets(count=1), sample_users=200)
 
 

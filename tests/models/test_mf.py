@@ -5,11 +5,10 @@ from benchmarks.oracle import surprise_algorithm, trainset
 from shillbench.core.arrays import positions
 from shillbench.core.errors import InputError
 from shillbench.core.randomness import key, normal_rows
-from shillbench.data.ratings import Profiles
-from shillbench.data.split import split
+from shillbench.data.profiles import Profiles
 from shillbench.models.mf import Mf
 from shillbench.models.robust_mf import RobustMf
-from tests.samples import movielens, random_ratings
+from tests.samples import movielens, random_ratings, split
 
 
 @pytest.mark.parametrize("levels", [range(1, 6), range(11), range(-5, 6), (0, 1), (0.5, 2, 5)])

@@ -9,12 +9,13 @@ from shillbench.core.arrays import positions
 from shillbench.core.components import built_in
 from shillbench.core.errors import InputError
 from shillbench.data.prepare import prepare
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
 from shillbench.data.settings import Targets
 from shillbench.evaluation.tuning import tune
 from shillbench.models.base import Model
 from shillbench.models.shared.neural.negatives import negatives
-from tests.samples import random_fakes, random_ratings
+from tests.samples import from_ids, random_fakes, random_ratings
 
 torch = pytest.importorskip("torch", reason="needs the extra `neural`")
 
@@ -123,7 +124,7 @@ def test_products_over_pairs_have_the_values_and_gradients_of_dense_ones():
 
 
 def test_negatives_are_uniform_over_the_items_that_a_user_has_not_liked():
-    ratings = Ratings.from_ids(list("aabbbbb"), list("0101234"), np.ones(7))
+    ratings = from_ids(list("aabbbbb"), list("0101234"), np.ones(7))
     found = negatives(ratings.by_user, ratings.pair_keys(0), 5, 3000)
     shares = np.bincount(found[:2].ravel()) / 6000
     np.testing.assert_allclose(shares, [0, 0, 1 / 3, 1 / 3, 1 / 3], atol=0.02)

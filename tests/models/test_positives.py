@@ -7,11 +7,12 @@ import pytest
 
 from shillbench.core.arrays import positions
 from shillbench.core.errors import InputError
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
 from shillbench.models.als import Als
 from shillbench.models.bpr import Bpr
 from shillbench.models.shared.positives import positives
-from tests.samples import random_ratings
+from tests.samples import from_ids, random_ratings
 
 MODELS = [Als(factors=4, regularisation=1), Bpr(factors=8, rate=0.05)]
 
@@ -28,7 +29,7 @@ def two_camps():
     ("levels", "liked"), [([1, 2, 3, 4, 5], [0, 0, 0, 1, 1]), ([-2, -1, 0], [0, 0, 1]), ([1], [1])]
 )
 def test_a_positive_is_above_the_middle_of_the_scale(levels, liked):
-    ratings = Ratings.from_ids(["u"] * len(levels), range(len(levels)), levels)
+    ratings = from_ids(["u"] * len(levels), range(len(levels)), levels)
     assert positives(ratings).toarray().tolist() == [liked]
 
 

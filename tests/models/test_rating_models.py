@@ -8,14 +8,12 @@ import pytest
 from benchmarks.oracle import surprise_algorithm, trainset
 from shillbench.core.arrays import positions
 from shillbench.core.randomness import key, uniform_rows
-from shillbench.data.ratings import Ratings
-from shillbench.data.split import split
 from shillbench.models.baseline import Baseline
 from shillbench.models.bpmf import Bpmf, Prior, draw_prior, posterior
 from shillbench.models.nmf import Nmf
 from shillbench.models.pmf import Pmf
 from shillbench.models.slope_one import SlopeOne
-from tests.samples import random_ratings
+from tests.samples import from_ids, random_ratings, split
 
 
 def scores(model, ratings):
@@ -40,12 +38,12 @@ def test_equal_to_surprise(name, model, seed):
 
 
 def test_slope_one_keeps_half_stars():
-    ratings = Ratings.from_ids(list("aab"), list("xyx"), [1, 1.5, 2])
+    ratings = from_ids(list("aab"), list("xyx"), [1, 1.5, 2])
     assert scores(SlopeOne(), ratings)[1, 1] == 2.5
 
 
 def test_slope_one_serves_a_folded_user_by_the_others_deviations():
-    ratings = Ratings.from_ids(list("aabb"), list("xyxy"), [1, 2, 5, 1])
+    ratings = from_ids(list("aabb"), list("xyxy"), [1, 2, 5, 1])
     fit = SlopeOne().fit(ratings.where(ratings.user == 0), 0)
     assert fit.fold_in(ratings.where(ratings.user == 1)).scores(positions(2))[1, 1] == 3 + 1 / 2
 

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 
 from shillbench.core.arrays import positions
-from shillbench.data.ratings import Ratings
 from shillbench.models.mf import Mf
 from shillbench.models.robust_mf import RobustMf
-from tests.samples import random_ratings
+from tests.samples import from_ids, random_ratings
 
 
 def test_with_a_bound_that_no_error_reaches_it_is_mf():
@@ -16,7 +15,7 @@ def test_with_a_bound_that_no_error_reaches_it_is_mf():
 
 
 def test_one_rating_pulls_no_harder_than_the_bound():
-    ratings = Ratings.from_ids(range(100), range(100), [5] + [1] * 99)
+    ratings = from_ids(range(100), range(100), [5] + [1] * 99)
     model = RobustMf(epochs=1, initial_sd=0, bound=2)
     step = model.fit(ratings, 0).item_bias[0]
     assert step == pytest.approx(model.rate * 2 * ratings.sd)

@@ -7,9 +7,8 @@ import pytest
 
 from shillbench.core.arrays import positions
 from shillbench.core.components import built_in
-from shillbench.data.split import split
 from shillbench.models.base import Model
-from tests.samples import random_ratings
+from tests.samples import random_ratings, split
 
 MODELS = built_in(Model)
 each_scale = pytest.mark.parametrize(

@@ -23,7 +23,7 @@ from shillbench.data.dataset import Dataset, Intent
 from shillbench.data.io.feedback import Contents
 from shillbench.data.io.read import read_ratings
 from shillbench.data.prepare import prepare_reading
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 from shillbench.data.settings import Origin
 from shillbench.data.source import make_files
 from shillbench.defences.base import Defence

@@ -16,7 +16,8 @@ from shillbench.core.errors import InputError, unknown
 from shillbench.core.randomness import key, mix, stream
 from shillbench.core.settings import Settings
 from shillbench.data.dataset import Intent
-from shillbench.data.ratings import Feedback, Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Feedback, Ratings
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,8 @@ from pydantic import Field
 from shillbench.attacks.base import Attack, Brief
 from shillbench.attacks.shared.budget import share_of
 from shillbench.core.arrays import Counts, Floats, Index, positions
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
 
 
 class FillerAttack(Attack):

@@ -12,7 +12,8 @@ from shillbench.attacks.base import Attack, Brief
 from shillbench.attacks.shared.budget import FILLERS, Fillers
 from shillbench.core.arrays import Floats, Index
 from shillbench.core.errors import InputError
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
 
 COLUMNS = ("target", "user", "item", "rating")
 

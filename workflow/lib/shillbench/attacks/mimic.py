@@ -8,7 +8,8 @@ from pydantic import Field
 from shillbench.attacks.base import Attack, Brief
 from shillbench.attacks.shared.budget import FILLERS, Fillers, within_budget
 from shillbench.core.arrays import Index
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
 
 SHORTEST = 5
 """Shorter profiles are copied only if there are no others."""

@@ -13,7 +13,7 @@ from shillbench.attacks.base import Attack, Brief
 from shillbench.attacks.shared.budget import FILLERS, Fillers, within_budget
 from shillbench.core.arrays import Index, positions
 from shillbench.core.randomness import key, mix
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 
 
 class PowerUser(Attack):

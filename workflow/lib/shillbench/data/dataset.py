@@ -7,7 +7,8 @@ from typing import Literal, Self
 import numpy as np
 
 from shillbench.core.arrays import Ids, Index
-from shillbench.data.ratings import ENTRIES, Ratings
+from shillbench.data.profiles import ENTRIES, entries
+from shillbench.data.ratings import Ratings
 
 Intent = Literal["push", "nuke"]
 
@@ -33,7 +34,7 @@ class Dataset:
         return [targets] if self.together else list(targets[:, None])
 
     def save(self, path: Path) -> None:
-        test = {f"test_{name}": own for name, own in self.test.arrays().items() if name in ENTRIES}
+        test = {f"test_{name}": own for name, own in entries(self.test).items()}
         rest = {name: getattr(self, name) for name in ("band", "audience", "together", "seed")}
         rest |= {"push": self.targets["push"], "nuke": self.targets["nuke"]}
         np.savez(path, **self.train.arrays(), **test, **rest)

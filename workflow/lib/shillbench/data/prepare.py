@@ -41,11 +41,11 @@ def prepare(
     if test.all():
         raise InputError("No rating is left to train on. Check `holdout` and the dataset's `test`.")
     band, train = popularity_bands(ratings), ratings.where(~test).with_typical_weight()
-    unweighted = ratings.as_clicks() if ratings.feedback == "counts" else ratings
+    is_described = _item_mask(ratings, described)
     return Dataset(
         train=train,
         test=replace(ratings.where(test), levels=train.levels),
-        targets=choose_targets(unweighted, targets, band, _item_mask(ratings, described), seed),
+        targets=choose_targets(ratings.unweighted(), targets, band, is_described, seed),
         band=band,
         audience=sample(ratings.user_keys, sample_users, seed, "audience"),
         together=targets.together,

@@ -1,4 +1,4 @@
-"""Ratings in memory, and the fake profiles that can be appended to them."""
+"""Ratings in memory."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from shillbench.core.arrays import Counts, Flags, Floats, Ids, Index, Keys, Rows, positions, starts
 from shillbench.core.errors import InputError
 from shillbench.core.randomness import id_keys, key, mix
+from shillbench.data.profiles import Profiles, entries
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -18,43 +19,6 @@ if TYPE_CHECKING:
 Feedback = Literal["ratings", "counts", "clicks"]
 """What a value is: a rating on a scale, the weight of a positive, or the same for all."""
 DAY = 86_400
-ENTRIES = ("user", "item", "value", "time")
-"""The fields of `Ratings` and `Profiles` that have an element for each entry."""
-
-
-@dataclass(frozen=True, eq=False)
-class Profiles:
-    """The ratings of `count` fake users, numbered from 0, sorted by user and then by item."""
-
-    count: int
-    user: Index
-    item: Index
-    value: Floats
-    time: Floats | None = None
-
-    @classmethod
-    def of(
-        cls,
-        count: int,
-        user: ArrayLike,
-        item: ArrayLike,
-        value: ArrayLike,
-        time: ArrayLike | None = None,
-    ) -> Self:
-        """Profiles from entries in any order."""
-        user, item = np.asarray(user, np.int32), np.asarray(item, np.int32)
-        time = None if time is None else np.asarray(time, np.float64)
-        unsorted = cls(count, user, item, np.asarray(value, np.float64), time)
-        return unsorted.where(_by_user_and_item(user, item))
-
-    def where(self, keep: Flags | Counts) -> Self:
-        """Only the marked or the listed entries."""
-        return replace(self, **_taken(self, keep))
-
-    def by_user(self, rows: int = 0) -> Rows:
-        """One row for each fake user, then empty ones up to a total of `rows`."""
-        lengths = np.bincount(self.user, minlength=max(rows, self.count))
-        return Rows(starts(lengths), self.item, self.value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,21 +45,6 @@ class Ratings:
     """When each entry was made, in Unix seconds, or NaN. None if the data has no times."""
 
     @classmethod
-    def from_ids(
-        cls,
-        user: ArrayLike,
-        item: ArrayLike,
-        value: ArrayLike,
-        levels: ArrayLike | None = None,
-        feedback: Feedback = "ratings",
-        time: ArrayLike | None = None,
-    ) -> Self:
-        """Ratings from three columns in any row order, with each pair at most once."""
-        users, user = np.unique(np.asarray(user, np.str_), return_inverse=True)
-        items, item = np.unique(np.asarray(item, np.str_), return_inverse=True)
-        return cls.from_positions(users, items, user, item, value, levels, feedback, time)
-
-    @classmethod
     def from_positions(
         cls,
         users: Ids,
@@ -107,12 +56,11 @@ class Ratings:
         feedback: Feedback = "ratings",
         time: ArrayLike | None = None,
     ) -> Self:
-        """Like `from_ids`, where the columns hold positions in the sorted `users` and `items`."""
-        entries = Profiles.of(len(users), user, item, value, time)
-        scale = np.unique(entries.value if levels is None else np.asarray(levels, np.float64))
+        """From distinct pairs in any order, as positions in the sorted `users` and `items`."""
+        rows = Profiles.of(len(users), user, item, value, time)
+        scale = np.unique(rows.value if levels is None else np.asarray(levels, np.float64))
         keys = id_keys(users.tolist()), id_keys(items.tolist())
-        columns = {name: getattr(entries, name) for name in ENTRIES}
-        return cls(users, items, *keys, levels=scale, feedback=feedback, **columns)
+        return cls(users, items, *keys, levels=scale, feedback=feedback, **entries(rows))
 
     def arrays(self) -> dict[str, Any]:
         """The fields by name, for `numpy.savez`."""
@@ -205,11 +153,15 @@ class Ratings:
 
     def where(self, keep: Flags | Counts) -> Self:
         """Only the marked or the listed entries. Users, items and levels stay."""
-        return replace(self, **_taken(self, keep))
+        return replace(self, **entries(self, keep))
 
     def as_clicks(self) -> Self:
         """The same entries, each with the value 1."""
         return replace(self, value=np.ones(len(self)), levels=np.ones(1), feedback="clicks")
+
+    def unweighted(self) -> Self:
+        """Counts as clicks, and ratings as they are."""
+        return self if self.explicit else self.as_clicks()
 
     def with_typical_weight(self) -> Self:
         """For counts, the same entries with their median as the level."""
@@ -286,12 +238,3 @@ def nearest_level(levels: Floats, values: Floats) -> Counts:
 def _numbered(prefix: str, count: int) -> tuple[Ids, Keys]:
     ids = [f"{prefix}{number}" for number in range(count)]
     return np.array(ids, np.str_), id_keys(ids)
-
-
-def _taken(table: Ratings | Profiles, keep: Flags | Counts) -> dict[str, Any]:
-    columns = {name: getattr(table, name) for name in ENTRIES}
-    return {name: column[keep] for name, column in columns.items() if column is not None}
-
-
-def _by_user_and_item(user: Index, item: Index) -> Counts:
-    return np.argsort(user.astype(np.int64) << 32 | item, kind="stable")

@@ -42,9 +42,3 @@ def _last_of_each_user(ratings: Ratings, time: Floats, draw: Floats) -> Flags:
     test = np.zeros(len(ratings), np.bool_)
     test[np.lexsort((draw, time, ratings.user))[ends]] = True
     return test & np.isfinite(time)
-
-
-def split(ratings: Ratings, holdout: float, seed: int) -> tuple[Ratings, Ratings]:
-    """The training and the test ratings, with the same users, items and levels."""
-    test = held_out(ratings, holdout, seed)
-    return ratings.where(~test), ratings.where(test)

@@ -87,7 +87,7 @@ def anonymous(ratings: Ratings) -> tuple[Ratings, Index]:
     order of a hash of their ratings. Counts become clicks, since an attacker can give any weight,
     and the one weight of our fakes would give them away too.
     """
-    ratings = ratings if ratings.explicit else ratings.as_clicks()
+    ratings = ratings.unweighted()
     rated = np.flatnonzero(ratings.user_count).astype(np.int32)
     entries = mix(ratings.item_keys[ratings.item], ratings.value.view(np.uint64))
     keys = np.add.reduceat(entries, ratings.by_user.start[rated])

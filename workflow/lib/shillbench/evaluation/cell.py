@@ -9,7 +9,7 @@ import numpy as np
 
 from shillbench.core.storage import Columns
 from shillbench.data.dataset import Dataset, Intent
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 from shillbench.defences.shared.limited import Limited
 from shillbench.evaluation.clean import EXPOSURES
 from shillbench.evaluation.limited import attacked_under_limit, hit_ratio_bound

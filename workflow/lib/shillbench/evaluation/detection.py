@@ -8,7 +8,7 @@ import numpy as np
 from shillbench.core.arrays import Flags, Floats
 from shillbench.core.storage import Columns
 from shillbench.data.dataset import Dataset, Intent
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 from shillbench.defences.base import Detector
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from shillbench.attacks.shared.budget import MAX_SIZE
 from shillbench.core.arrays import Index
 from shillbench.core.storage import Columns
 from shillbench.data.dataset import Dataset
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 from shillbench.defences.base import Detector
 from shillbench.defences.shared.limited import Limited
 from shillbench.evaluation.cell import Resume, measure_cell

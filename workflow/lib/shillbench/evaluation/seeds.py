@@ -7,7 +7,7 @@ import numpy as np
 
 from shillbench.core.storage import Columns
 from shillbench.data.dataset import Dataset, Intent
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 from shillbench.data.targets import refitted_targets
 from shillbench.evaluation.cell import Resume, measure_cell
 from shillbench.evaluation.clean import refit_seed

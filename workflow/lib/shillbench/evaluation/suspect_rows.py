@@ -31,7 +31,7 @@ class Suspect(NamedTuple):
 
 def suspects(ratings: Ratings, rings: list[Finding]) -> Iterator[Suspect]:
     """For each ring in turn: its items, then its users."""
-    ratings = ratings if ratings.explicit else ratings.as_clicks()  # As the detectors saw them.
+    ratings = ratings.unweighted()  # As the detectors saw them.
     voted = {high: ratings.where(votes(ratings, high)) for high in (True, False)}
     for number, finding in enumerate(rings, 1):
         evidence = round(finding.strongest.evidence, 1)

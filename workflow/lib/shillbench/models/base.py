@@ -11,7 +11,8 @@ from shillbench.core.arrays import Flags, Floats, Index, Rows
 from shillbench.core.errors import InputError
 from shillbench.core.ranking import TargetRanks, rank_targets
 from shillbench.core.settings import Settings
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
 
 BLOCK_SCORES = 1 << 22
 """How many scores are held at once."""

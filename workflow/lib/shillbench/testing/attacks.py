@@ -11,7 +11,8 @@ from shillbench.core.arrays import Rows, positions
 from shillbench.core.randomness import stream
 from shillbench.data.dataset import Dataset
 from shillbench.data.prepare import prepare
-from shillbench.data.ratings import DAY, Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import DAY, Ratings
 from shillbench.data.settings import Targets
 from shillbench.graph.features import Features
 from shillbench.testing.faults import faults_in

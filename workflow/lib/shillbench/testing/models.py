@@ -7,7 +7,8 @@ import numpy as np
 from shillbench.core.arrays import Floats, Index, positions
 from shillbench.core.randomness import stream
 from shillbench.core.ranking import TIE
-from shillbench.data.ratings import DAY, Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import DAY, Ratings
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
 from shillbench.testing.faults import faults_in
 

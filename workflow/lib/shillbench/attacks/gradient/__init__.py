@@ -18,7 +18,7 @@ from shillbench.attacks.mimic import Mimic
 from shillbench.attacks.shared.learned import LearnedAttack
 from shillbench.core.arrays import Counts
 from shillbench.core.errors import InputError
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 from shillbench.models.shared.liked_rows import liked_by
 
 MAX_TARGETS = 500

@@ -20,7 +20,8 @@ from shillbench.attacks.segment import Segment
 from shillbench.attacks.shared.learned import LearnedAttack
 from shillbench.core.arrays import Floats
 from shillbench.core.components import Component, build
-from shillbench.data.ratings import Feedback, Profiles
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Feedback
 from shillbench.models.base import Model
 from shillbench.models.shared.biases import Biases
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from shillbench.attacks.base import Attack, Brief
 from shillbench.core.arrays import Counts, Floats, positions
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 from shillbench.models.shared.biases import ITEM_DAMPING, USER_DAMPING, Biases
 
 

@@ -10,7 +10,8 @@ from shillbench.core.arrays import Floats, Index
 from shillbench.core.components import Component, built_in, describe, locate
 from shillbench.core.errors import InputError, unknown
 from shillbench.core.randomness import sample
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
 from shillbench.models.base import Model
 
 TEMPERATURE = 0.25

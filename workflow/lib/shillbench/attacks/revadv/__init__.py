@@ -16,7 +16,8 @@ from shillbench.attacks.shared.learned import LearnedAttack
 from shillbench.core.arrays import Counts, Flags, Singles, positions
 from shillbench.core.errors import InputError
 from shillbench.core.extras import require_torch
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
 
 if TYPE_CHECKING:
     from shillbench.attacks.revadv.network import Surrogate

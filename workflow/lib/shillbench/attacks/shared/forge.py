@@ -16,7 +16,7 @@ from shillbench.core.arrays import Index, positions
 from shillbench.core.components import build
 from shillbench.core.randomness import key, mix, stream, uniform
 from shillbench.data.dataset import Dataset
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 
 if TYPE_CHECKING:
     from shillbench.graph.features import Features

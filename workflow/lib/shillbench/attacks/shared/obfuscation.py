@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from shillbench.attacks.base import Attack, Brief
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 
 
 def obfuscated(fakes: Profiles, attack: Attack, brief: Brief) -> Profiles:

@@ -8,7 +8,7 @@ import numpy as np
 from shillbench.core.arrays import Floats, positions
 from shillbench.core.storage import Coded, read_coded, write_parquet
 from shillbench.data.dataset import Dataset, Intent
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 
 
 def write_profiles(path: Path, dataset: Dataset, intent: Intent, fakes: Sequence[Profiles]) -> None:

@@ -7,7 +7,8 @@ import numpy as np
 
 from shillbench.attacks.base import Brief
 from shillbench.core.arrays import Floats, Index, positions
-from shillbench.data.ratings import DAY, Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import DAY, Ratings
 
 
 @dataclass(frozen=True, eq=False)

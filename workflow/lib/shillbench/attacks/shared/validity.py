@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from shillbench.attacks.base import Brief
 from shillbench.core.errors import InputError
-from shillbench.data.ratings import Profiles
+from shillbench.data.profiles import Profiles
 
 NEAR = 1e-6
 """The relative tolerance for a rating to count as a level, which allows for float32."""

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from shillbench.core.arrays import Flags, Floats, Index
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
 from shillbench.defences.base import Defence, Detector
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result, evaluated
 

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from shillbench.core.arrays import Counts, Floats, Ids, Index, Rows, starts
 from shillbench.core.errors import InputError
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
 
 Returns = Literal["ratings", "scores", "lists"]
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from shillbench.core.arrays import Floats, Index, Rows, starts
 from shillbench.core.kernels import kernel
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
 from shillbench.models.base import EvaluationSet, Injection, Result
 from shillbench.models.item_knn.refits import refit_results
 from shillbench.models.shared.biases import Biases

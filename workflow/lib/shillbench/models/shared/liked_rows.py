@@ -7,7 +7,8 @@ import numpy as np
 
 from shillbench.core.arrays import Floats, Rows, starts
 from shillbench.core.kernels import kernel
-from shillbench.data.ratings import Profiles, Ratings
+from shillbench.data.profiles import Profiles
+from shillbench.data.ratings import Ratings
 
 
 def liked_by(fakes: Profiles, clean: Ratings) -> Rows:
