@@ -32,6 +32,7 @@ def test_an_audit_writes_its_config_and_never_replaces_an_edited_one(tmp_path, m
     config = yaml.safe_load(file.read_text())
     assert config["datasets"]["export"]["columns"] == {"event": "event_type"}
     assert config["attacks"]["gradient"] == {"top_k": [5], "days": 90, "weight": 1}
+    assert config["attacks"]["disguised"]["top_k"] == [5, 25]
     assert config["sweep"]["models"] == ["als", "als_defended"]
     assert (config["targets"], config["top_k"]) == ({"items": ["i00007"]}, [5])
     assert main(words) == 0 and "It should take about" in capsys.readouterr().err

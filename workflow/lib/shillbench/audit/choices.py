@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from shillbench.config.schema import Definitions
 from shillbench.data.ratings import Ratings
 from shillbench.evaluation.suspects import usable_detectors
 
@@ -15,8 +16,6 @@ PATIENT_DAYS = 90
 """The fake accounts act over this span, as those of an attacker who knows of `burst` would."""
 HEAVY = 0.95
 """On counts, the fakes give this quantile of the genuine weights: more costs an attacker little."""
-
-Definitions = dict[str, dict[str, Any]]
 
 
 def usual_models(ratings: Ratings) -> list[str]:
@@ -31,7 +30,7 @@ def usual_attacks(ratings: Ratings, k: int) -> Definitions:
         heuristic: {},
         "mimic": {"source": "audience"},
         "gradient": {"top_k": [k]},
-        "disguised": {"use": "gradient", "disguise": 0.8},
+        "disguised": {"use": "gradient", "disguise": 0.8, "top_k": [k, 5 * k]},
     }
     shared: dict[str, float] = {} if ratings.time is None else {"days": PATIENT_DAYS}
     if ratings.feedback == "counts":
