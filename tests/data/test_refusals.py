@@ -35,6 +35,7 @@ FAULTS = {
     "the same, with no header": ("1,1,4\n2,1,4,5\n", {}, "line 2: '4,5' may be one rating"),
     "thousands or decimals": ("1;1;1,250\n", {}, "line 1: .*thousands.*`scale`"),
     "a rounded id": (TOP + "2,1.80003E+09,4\n", {}, "line 6: .*spreadsheet has rounded"),
+    "full-width digits": (TOP + "\uff11,2,4\n", {}, "line 6: .*spelling of '1'.*line 4"),
     "12 and 12.0": (TOP + "1.0,2,4\n", {}, "line 6: .*'1.0'.*spelling of '1'.*line 4"),
     "two forms of an accent": ("\xe9,1,4\ne\u0301,2,4\n", {}, "line 1: .*spelling.*line 2"),
     "a long id": (TOP + "x" * 301 + ",1,4\n", {}, "line 6: .*limit of 300"),

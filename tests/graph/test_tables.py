@@ -86,6 +86,13 @@ def test_numeric_ids_hold_for_every_table(read, write):
         assert graph.described().tolist() == ["0140", "34X"]
 
 
+def test_a_full_width_id_is_not_dropped_beside_the_items_other_rows(read, write):
+    path = write("items.csv", "id,genre\n12,noir\n\uff11\uff12,crime\n13,noir\n")
+    with pytest.raises(InputError, match=r"line 3: .*`numeric_ids"):
+        read(["12", "13"], attributes=path)
+    assert len(read(["12", "13"], attributes=path, numeric_ids=True).first) == 3
+
+
 def test_numeric_ids_do_not_join_two_rated_items(write):
     with pytest.raises(InputError, match="'007' and '7' are the same number"):
         mapping(write("m.tsv", "7\thttp://x/a\n"), {"007", "7"}, numeric_ids=True)

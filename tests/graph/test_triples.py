@@ -58,6 +58,15 @@ def test_other_tables_are_refused(read, write, text, message):
         read("12", graph=write("kg.txt", text), mapping=[])
 
 
+@pytest.mark.parametrize("head", ["\uff11", "1.0", "\uff11\uff10", "10.0"])
+@pytest.mark.parametrize("is_mapped", [False, True])
+def test_one_row_with_another_spelling_of_its_head_is_not_dropped(read, write, head, is_mapped):
+    path = write("kg.txt", rows("{h} {r} {t}", [*TRIPLES, (head, 1, 13)]))
+    mapping = write("m.tsv", "0 0\n1 1\n2 2\n") if is_mapped else []
+    with pytest.raises(InputError, match=r"line 7: .*'10?'"):
+        read("012", graph=path, mapping=mapping)
+
+
 def test_spreadsheets_hold_triples_and_attributes(read, write, content, tmp_path):
     path = str(tmp_path / "sheet.xlsx")
     pd.DataFrame(TRIPLES).to_excel(path, header=False, index=False, startcol=1)

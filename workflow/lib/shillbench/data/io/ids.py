@@ -12,6 +12,7 @@ MISSING_IDS = ("", "NULL", "\\N")
 _CONTROL = re.compile(r"[\x00-\x1f]")
 _ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
 _SURE_NUMBER = re.compile(r"([0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.0+)?")
+_FULL_WIDTH = {0xFF10 + digit: str(digit) for digit in range(10)}
 _POSSIBLE_NUMBER = re.compile(r"(\d+|\d{1,3}(?:[,. ']\d{3})+)(?:[.,]00?)?")
 
 
@@ -35,7 +36,7 @@ def as_integer(text: str, loose: bool = False) -> str:
     that is known to be missing, but not a list of ids, in which `007` and `7` may both be meant.
     """
     if not loose:
-        match = _SURE_NUMBER.fullmatch(text)
+        match = _SURE_NUMBER.fullmatch(text if text.isascii() else text.translate(_FULL_WIDTH))
         return match[1].replace(",", "") if match else ""
     match = _POSSIBLE_NUMBER.fullmatch(unicodedata.normalize("NFKC", text))
     return (re.sub(r"\D", "", match[1]).lstrip("0") or "0") if match else ""

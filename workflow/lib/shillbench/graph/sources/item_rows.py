@@ -41,9 +41,13 @@ class RatedIds:
         return item
 
     def require_spelled_alike(self) -> None:
-        """Refuse a rated item that was not found, if another spelling of its number was."""
-        for item in sorted(self.unseen):
-            if other := self._others.get(_as_integer(item)):
+        """Refuse another spelling of a rated item's number, unless it may be another item's id.
+
+        It may be if the rated item has a row of its own, and the other's digits are not full-width.
+        """
+        for item in sorted(self.ids):
+            other = self._others.get(_as_integer(item))
+            if other and (item in self.unseen or not other[2].isascii()):
                 raise InputError(
                     "{}, line {}: the item {!r} ".format(*other) + f"is {item!r} in the ratings. "
                     "Ids are text, and a spreadsheet may have read them as numbers. Set the "

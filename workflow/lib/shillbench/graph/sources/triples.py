@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from shillbench.core.errors import InputError
 from shillbench.data.io.delimited import find_table
+from shillbench.data.io.ids import as_integer
 from shillbench.graph.settings import GraphSource
 from shillbench.graph.sources.item_rows import RatedIds, every_row, named_column
 from shillbench.graph.terms import Triple, canonical, expanded
@@ -35,9 +36,14 @@ class TripleTable:
     def about(self, subjects: set[str]) -> Iterator[Triple]:
         """The triples about these subjects, from one pass over the file."""
         wanted = set(map(canonical, subjects))
-        for _, (head, relation, tail) in self._triples():
+        for line, (head, relation, tail) in self._triples():
             if canonical(subject := expanded(head)) in wanted:
                 yield subject, expanded(relation), expanded(tail)
+            elif (number := as_integer(head)) and number in wanted:
+                raise InputError(
+                    f"{self.table.path}, line {line}: the head {head!a} looks like another "
+                    f"spelling of {number!r}. Ids are text, so spell each in one way."
+                )
 
     def heads(self) -> Iterator[tuple[int, str]]:
         """Each row's line and head."""
