@@ -36,7 +36,8 @@ def _converted(path: str, *version: int) -> bytes:
     content.seek(0)
     try:
         book = CalamineWorkbook.from_filelike(content)
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height]
+        every = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+        sheets = [sheet for sheet in every if sheet.height]
     except CalamineError as error:
         raise InputError(f"{path}: it cannot be read as a workbook: {error}.") from None
     if len(sheets) > 1:
