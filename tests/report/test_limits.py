@@ -5,9 +5,9 @@ import re
 import pandas as pd
 import pytest
 
-from shillbench.analysis.bound import fewest_accounts
 from shillbench.defences.cap import Cap
 from shillbench.defences.shared.limited import Quotas
+from shillbench.evaluation.bound import fewest_accounts
 from shillbench.report.page import render
 from tests.report.sweeps import ONE_CELL, finish, invent
 

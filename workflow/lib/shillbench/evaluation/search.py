@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from shillbench.attacks.shared.budget import MAX_SIZE
-from shillbench.core.arrays import Index
+from shillbench.core.arrays import Floats, Index
 from shillbench.core.storage import Columns
 from shillbench.data.dataset import Dataset
 from shillbench.data.profiles import Profiles
 from shillbench.defences.base import Detector
-from shillbench.defences.shared.limited import Limited
+from shillbench.defences.shared.limited import Limited, Quotas
+from shillbench.evaluation.bound import COLUMNS, fewest_accounts
 from shillbench.evaluation.cell import Resume, measure_cell
 from shillbench.evaluation.detection import measure_detection
-from shillbench.evaluation.limited import hit_ratio_bound
 from shillbench.models.base import Model
 
 if TYPE_CHECKING:
@@ -92,15 +92,10 @@ class AccountSearch:
         targets = self.dataset.targets["push"]
         before = self._measure(targets, [Profiles.of(0, [], [], [])] * len(targets))
         start = 1 if self.has_detector else self.ceiling >> DOUBLINGS
+        least = np.nan_to_num(self._least(before)).clip(1).astype(int).tolist()
         searches = [
-            Search(
-                self.reach,
-                int(np.clip(np.nan_to_num(self._least(target, False)), 1, 2**62)),
-                start,
-                self.ceiling,
-                {0: hit},
-            )
-            for target, hit in zip(targets, before["hit_ratio"].tolist(), strict=True)
+            Search(self.reach, own, start, self.ceiling, {0: hit})
+            for own, hit in zip(least, before["hit_ratio"].tolist(), strict=True)
         ]
         enough: dict[int, Profiles] = {}
         # The targets advance together, so that attacks and models share work between them.
@@ -129,7 +124,7 @@ class AccountSearch:
                 ]
             ),
             "steady": np.array([own.is_steady() for own in searches], np.int64),
-            "guaranteed": np.array([self._least(target, True) for target in targets]),
+            "guaranteed": self._least(self._with_held_out(before)),
             "noticed_by": np.array([noticed.get(n, "") for n in range(len(targets))], np.str_),
             "refits": np.array([len(own.tried) - 1 for own in searches]),
         }
@@ -143,20 +138,24 @@ class AccountSearch:
         cell = self._with(targets), self.model
         return measure_cell(*cell, "push", fakes, self.clean, [self.k], "none", resume)
 
-    def _least(self, target: np.int32, with_held_out: bool) -> float:
-        """The fewest accounts that a limit on exposure allows to be enough. NaN without one.
-
-        A deployed model also trains on the held-out ratings, which raise the target's quota.
-        """
+    def _least(self, rows: Columns) -> Floats:
+        """For each target, the fewest accounts that a limit on exposure allows. NaN without one."""
         if not isinstance(self.model, Limited):
-            return np.nan
-        train, test, audience = self.dataset.train, self.dataset.test, self.dataset.audience
-        held_out = test.where((test.item == target) & with_held_out)
-        raters = np.concatenate([train.user[train.item == target], held_out.user])
-        eligible = np.array([len(np.setdiff1d(audience, raters))])
-        added = len(held_out.liked()) + np.arange(MAX_SIZE * len(train.users) + 1)
-        bounds = hit_ratio_bound(self.dataset, self.model, np.array([target]), added, eligible)
-        return float(np.searchsorted(bounds, self.reach - 1e-12))
+            return np.full(len(rows["target"]), np.nan)
+        users = len(self.dataset.train.users)
+        quotas = Quotas(self.model.limit, len(self.dataset.audience), users)
+        each = ({name: rows[name][[n]] for name in COLUMNS} for n in range(len(rows["target"])))
+        found = [fewest_accounts(own, quotas, self.reach) for own in each]
+        return np.fmin(np.array(found, np.float64), MAX_SIZE * users + 1)
+
+    def _with_held_out(self, rows: Columns) -> Columns:
+        """A deployed model also trains on the held-out ratings, which raise the targets' quotas."""
+        test, targets = self.dataset.test, self.dataset.targets["push"]
+        measured = test.where(np.isin(test.user, self.dataset.audience))
+        return rows | {
+            "target_positives": rows["target_positives"] + test.liked().item_count[targets],
+            "users": rows["users"] - measured.item_count[targets],
+        }
 
     def _noticed(
         self,

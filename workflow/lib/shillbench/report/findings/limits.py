@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from shillbench.analysis.bound import fewest_accounts
 from shillbench.core.components import build
 from shillbench.defences.base import ExposureLimit
 from shillbench.defences.shared.limited import Quotas
+from shillbench.evaluation.bound import fewest_accounts
 from shillbench.report.findings.study import Conclusion, Study
 from shillbench.report.wording import SCOPE_OF_BOUND, counted, exact_percent, named, percent
 
