@@ -14,7 +14,7 @@ from shillbench.evaluation.cell import measure_cell
 from shillbench.evaluation.clean import measure_clean
 from shillbench.models.baseline import Baseline
 from shillbench.testing.attacks import check_attack
-from tests.attacks.cases import clicks, dataset_of, forged, sample
+from tests.attacks.cases import dataset_of, forged, sample
 from tests.samples import random_ratings
 
 SPY = """
@@ -85,5 +85,5 @@ def test_a_bad_surrogate_is_refused_by_name(surrogate, cause):
 
 
 def test_a_rating_model_cannot_stand_in_without_ratings():
-    with pytest.raises(InputError, match="surrogate needs ratings"):
-        forge(clicks(), Optimized(), 0.1)
+    assert "needs ratings for its surrogate" in Optimized().obstacle("clicks", False)
+    assert Optimized(surrogate="als").obstacle("clicks", False) is None

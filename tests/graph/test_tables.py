@@ -4,8 +4,9 @@ import pytest
 from shillbench.core.errors import InputError
 from shillbench.graph.coverage import coverage
 from shillbench.graph.settings import FeatureRules, GraphSource
-from shillbench.graph.sources import tables
 from shillbench.graph.sources.attributes import read_attributes
+from shillbench.graph.sources.feature_map import read_feature_map
+from shillbench.graph.sources.mapping import read_mapping
 from tests.samples import real
 
 RATED = {"1", "2", "3", "x7"}
@@ -14,7 +15,7 @@ SUBJECT = "<http://purl.org/dc/terms/subject>"
 
 
 def mapping(path, rated, **settings):
-    return tables.read_mapping(GraphSource(mapping=path, **settings), rated)
+    return read_mapping(GraphSource(mapping=path, **settings), rated)
 
 
 def attributes(path, rated, **settings):
@@ -137,14 +138,14 @@ def test_short_first_rows_of_a_feature_map_are_not_titles(write):
     names = write("f.tsv", "".join(f"{n}\t<http://x/p><{n}>\n" for n in range(9)))
     long = "\t".join(map(str, range(9)))
     path = write("map.tsv", f"1\t0\n2\t{long}\n3\t{long}\n")
-    facts = tables.read_feature_map(path, names, GraphSource(), RATED)
+    facts = read_feature_map(path, names, GraphSource(), RATED)
     assert {item: len(held) for item, held in facts.items()} == {"1": 1, "2": 9, "3": 9}
 
 
 def test_a_feature_without_a_name_is_refused(write):
     names, path = write("f.tsv", "0\t<p><o>\n"), write("map.tsv", "1\t0\n2\t0\t5\n")
     with pytest.raises(InputError, match=r"map\.tsv, line 2: .* no line `5 "):
-        tables.read_feature_map(path, names, GraphSource(), RATED)
+        read_feature_map(path, names, GraphSource(), RATED)
 
 
 @pytest.mark.parametrize(

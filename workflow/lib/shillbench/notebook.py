@@ -17,7 +17,7 @@ from shillbench.config.obstacles import Obstacles
 from shillbench.config.recipe import DEFENCE_FEATURES, assemble, needs_features
 from shillbench.config.schema import Config, Sweep
 from shillbench.core.components import build
-from shillbench.core.errors import InputError, unknown
+from shillbench.core.errors import InputError
 from shillbench.core.storage import Coded
 from shillbench.data.dataset import Dataset, Intent
 from shillbench.data.io.feedback import Contents
@@ -84,8 +84,6 @@ class Bench:
         """The items' features of one built-in type, whose `relatedness` is by this measure."""
         if self.graph is None:
             raise InputError("This dataset has no graph. Give it a `mapping` and a `graph`.")
-        if hop not in (1, 2):
-            raise unknown("hop", hop, (1, 2))
         if not isinstance(measure, Measure):
             measure = build(variants.measure(measure, "measure"), Measure)
         items = self.dataset.train.items

@@ -12,9 +12,10 @@ from shillbench.analysis.outline import PROFILE_SET, REPORTED, WILDCARDS, Outlin
 from shillbench.attacks.shared.budget import fake_count, is_count
 from shillbench.core.storage import read_json
 from shillbench.evaluation import seeds
+from shillbench.evaluation.detection import Quality
 
 POOL_NOTES = ["short_pool", "no_features"]
-DETECTION = ["auc", "average_precision", "recall", "false_positive_rate", "precision", "f1"]
+DETECTION = list(Quality._fields)
 _TYPES = {"hop": int, "size": float}
 
 

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from os.path import expanduser
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from shillbench.attacks.base import Attack, Brief
 from shillbench.attacks.shared.budget import FILLERS, Fillers
@@ -14,6 +13,7 @@ from shillbench.core.arrays import Floats, Index
 from shillbench.core.errors import InputError
 from shillbench.data.profiles import Profiles
 from shillbench.data.ratings import Ratings
+from shillbench.data.settings import File
 
 COLUMNS = ("target", "user", "item", "rating")
 
@@ -23,9 +23,7 @@ class Imported(Attack):
 
     pool = None
 
-    file: Annotated[str, AfterValidator(expanduser)] = Field(
-        description="A Parquet file with the columns of profiles.parquet."
-    )
+    file: File = Field(description="A Parquet file with the columns of profiles.parquet.")
     fillers: Fillers = Field("all", description=FILLERS)
 
     def files(self) -> list[str]:

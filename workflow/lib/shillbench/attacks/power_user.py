@@ -29,9 +29,7 @@ class PowerUser(Attack):
         entries = np.lexsort((rank, user))
         entries = entries[rank[entries] >= 0]
         entries = entries[within_budget(user[entries], brief.fillers)]
-        return self.profiles(
-            brief, copies.row()[entries], copies.column[entries], copies.value[entries]
-        )
+        return self.profiles(brief, user[entries], copies.column[entries], copies.value[entries])
 
 
 def _best_connected(brief: Brief) -> Index:

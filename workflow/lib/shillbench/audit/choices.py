@@ -12,9 +12,9 @@ from shillbench.evaluation.suspects import usable_detectors
 DATASET = "export"
 DEFENCE = ["guard", "cap"]
 DEFENDED = "_defended"
-PATIENT_DAYS = 90
+ATTACK_DAYS = 90
 """The fake accounts act over this span, as those of an attacker who knows of `burst` would."""
-HEAVY = 0.95
+WEIGHT_QUANTILE = 0.95
 """On counts, the fakes give this quantile of the genuine weights: more costs an attacker little."""
 
 
@@ -32,9 +32,9 @@ def usual_attacks(ratings: Ratings, k: int) -> Definitions:
         "gradient": {"top_k": [k]},
         "disguised": {"use": "gradient", "disguise": 0.8, "top_k": [k, 5 * k]},
     }
-    shared: dict[str, float] = {} if ratings.time is None else {"days": PATIENT_DAYS}
+    shared: dict[str, float] = {} if ratings.time is None else {"days": ATTACK_DAYS}
     if ratings.feedback == "counts":
-        shared["weight"] = float(np.quantile(ratings.value, HEAVY, method="lower"))
+        shared["weight"] = float(np.quantile(ratings.value, WEIGHT_QUANTILE, method="lower"))
     return {name: settings | shared for name, settings in attacks.items()}
 
 

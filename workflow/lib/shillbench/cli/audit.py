@@ -97,11 +97,11 @@ def run(args: argparse.Namespace) -> int:
         said = [*planned.about_data, *planned.about_run, f"Wrote {file}."]
     print(*said, sep="\n", file=sys.stderr, flush=True)
     if not args.dry_run:
-        _become_run(file, cores)
+        _exec_run(file, cores)
     return 0
 
 
-def _become_run(file: Path, cores: int) -> None:
+def _exec_run(file: Path, cores: int) -> None:
     """In a new process image, which does not hold the data while the jobs run."""
     sys.stdout.flush()
     os.execv(

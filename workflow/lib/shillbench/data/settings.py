@@ -17,8 +17,10 @@ ABSENT = "none"
 
 File = Annotated[str, AfterValidator(lambda path: expanduser(path))]
 """A path, in which a leading `~` is the home folder."""
-OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-"""Lets a config write a list of one text without brackets."""
+OneOrMany = BeforeValidator(
+    lambda value: [value] if isinstance(value, str | int | float) else value
+)
+"""Lets a config write a list of one without brackets."""
 Paths = Annotated[list[File], OneOrMany]
 
 Band = Literal["head", "middle", "tail"]
@@ -33,10 +35,6 @@ def _inside(path: str) -> str:
 
 
 Inside = Annotated[str, AfterValidator(_inside)]
-
-
-def _listed(value: object) -> object:
-    return value if isinstance(value, list) else [value]
 
 
 class DemoSizes(Settings):
@@ -147,7 +145,7 @@ class RatingsSource(Dialect):
     events: dict[str, Annotated[float, Field(ge=0)]] = Field(
         {}, description="The kinds of event that count, each with its weight. Default: all, with 1."
     )
-    unrated: Annotated[list[str], BeforeValidator(_listed)] = Field(
+    unrated: Annotated[list[str], OneOrMany] = Field(
         [], description="Values that mean no rating, such as 0. Their rows are dropped and counted."
     )
     clicks: Literal["liked", "all"] | None = Field(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from shillbench.data.io.formats import open_ratings
+from shillbench.data.io.formats import open_all
 from shillbench.data.io.lines import cell
 from shillbench.data.settings import RatingsSource
 
@@ -94,7 +94,7 @@ def date_text(seconds: float) -> str:
 def sample_lines(source: RatingsSource) -> list[str]:
     """For each file, what its first row has in each role. No result holds these."""
     lines = []
-    for file in (open_ratings(path, source) for path in RatingsSource.files(source)):
+    for file in open_all(source):
         first = file.sample()[0]
         values = ", ".join(f"{role} {cell(first, n)!r}" for role, n in file.roles.items())
         lines.append(f"The first row of {Path(file.path).name} has {values}.")

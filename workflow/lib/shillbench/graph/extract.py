@@ -13,7 +13,6 @@ import numpy as np
 
 from shillbench.core.arrays import Counts, Flags, Ids, Index, Rows, starts
 from shillbench.core.errors import InputError, unknown
-from shillbench.graph.edges import Edges
 from shillbench.graph.features import Features
 from shillbench.graph.neighbourhood import Neighbourhood
 from shillbench.graph.predicates import listing, types_of
@@ -25,7 +24,7 @@ class Extraction:
     """The items' first hops and the frequency filter on them, which all feature sets share."""
 
     def __init__(self, graph: Neighbourhood, items: Ids, rules: FeatureRules) -> None:
-        self.graph, self.items, self.size, self.rules = graph, items, len(items), rules
+        self.graph, self.size = graph, len(items)
         self.types = types_of(graph.predicates, rules.predicates)
         item, predicate, value = graph.first_of(items).T
         width = max(len(graph.predicates), 1)
@@ -41,7 +40,7 @@ class Extraction:
 
     def features(self, kind: Kind, hop: int) -> Features:
         """The features of a type, which may be none."""
-        of_kind = self._of_kind(kind)
+        of_kind = self.of_kind(kind)
         found = of_kind[self.predicate]
         kept = found & self.passes
         weight = kept * (1 + (self._chains(of_kind, kept) if hop == 2 else 0))
@@ -51,10 +50,6 @@ class Extraction:
         start = starts(np.bincount(item, minlength=self.size))
         rows = Rows(start, column, weight[feature].astype(np.float64))
         return Features(rows, int(weight.sum() + (found & ~kept).sum()), int(weight.sum()))
-
-    def edges(self, kind: Kind, hop: int) -> Edges | None:
-        """The edges of a type. No filter applies: the rarest links say most about two items."""
-        return self.graph.edges_of(self.items, self._of_kind(kind), hop)
 
     def uses(self) -> Counts:
         """How many first hops each predicate has."""
@@ -71,7 +66,7 @@ class Extraction:
     def explain_empty(self, kind: Kind) -> str:
         """Why a feature set is empty, and how to fix that."""
         declare = f"declare `lacks: [{kind}]` on the dataset"
-        if found := self._of_kind(kind)[self.predicate].sum():
+        if found := self.of_kind(kind)[self.predicate].sum():
             return (
                 f"The filter drops all {found:,} {kind} features: each belongs to fewer than "
                 f"{self.min_items} items, or to a predicate whose values hardly ever repeat. "
@@ -83,7 +78,7 @@ class Extraction:
         present = listing([f"{name} ({uses:,})" for name, _, uses in self.most_used()])
         return f"No item has {kind} features. The predicates found: {present}. {fix}, or {declare}."
 
-    def _of_kind(self, kind: Kind) -> Flags:
+    def of_kind(self, kind: Kind) -> Flags:
         return np.asarray(self.types != "noisy" if kind == "all" else self.types == kind)
 
     def _too_distinct(self) -> Flags:
@@ -118,4 +113,5 @@ def extract(
     extraction = Extraction(graph, items, rules)
     if not (features := extraction.features(kind, hop)).kept:
         raise InputError(extraction.explain_empty(kind))
-    return replace(features, hop=hop, graph=extraction.edges(kind, hop))
+    # No filter applies to the edges: the rarest links say most about two items.
+    return replace(features, hop=hop, graph=graph.edges_of(items, extraction.of_kind(kind), hop))

@@ -8,11 +8,12 @@ from shillbench.core.arrays import Ids
 from shillbench.core.errors import InputError
 from shillbench.graph.neighbourhood import Neighbourhood
 from shillbench.graph.settings import GraphSource, is_table
-from shillbench.graph.sources import tables
 from shillbench.graph.sources.attributes import read_attributes
 from shillbench.graph.sources.crawl import Crawl
 from shillbench.graph.sources.dumps import MAX_EXAMPLES, Dump
+from shillbench.graph.sources.feature_map import read_feature_map
 from shillbench.graph.sources.item_rows import RatedIds
+from shillbench.graph.sources.mapping import read_mapping
 from shillbench.graph.sources.triples import TripleTable, items_as_entities
 from shillbench.graph.terms import Fact, Source
 
@@ -33,13 +34,13 @@ def read_graph(source: GraphSource, items: Ids, downloads: str = "downloads") ->
     of_item: dict[str, set[Fact]] = defaultdict(set)
     if source.is_linked():
         if source.mapping:
-            links = tables.read_mapping(source, rated)
+            links = read_mapping(source, rated)
         else:
             links = items_as_entities(triples, RatedIds(rated, source.numeric_ids))
         of_item.update(crawl.walk(links, source.second_hop_from))
         _require_described(source, links, of_item.values())
     elif source.feature_map and source.feature_names:
-        listed = tables.read_feature_map(source.feature_map, source.feature_names, source, rated)
+        listed = read_feature_map(source.feature_map, source.feature_names, source, rated)
         of_item.update(listed)
     if source.attributes:
         for item, facts in read_attributes(source, rated).items():

@@ -53,8 +53,6 @@ class PrintedTable:
     folded: bool = False
     """Whether the page shows it only on request."""
     on_defences: bool = False
-    small_print: str = "the 95% interval"
-    """What the entries' intervals are."""
 
     @property
     def follows(self) -> list[str]:

@@ -13,10 +13,11 @@ from shillbench.core.arrays import positions
 from shillbench.core.components import Component, build, is_plug_in
 from shillbench.core.errors import InputError
 from shillbench.core.withheld import redacted, runs_user_code
-from shillbench.defences.base import Defence, Detector, ExposureLimit
+from shillbench.defences.base import Defence
 from shillbench.graph.relatedness.base import Measure
 from shillbench.models.base import Fit, Model
-from shillbench.testing.attacks import check_attack, sample_dataset, sample_features
+from shillbench.testing.attacks import check_attack, sample_dataset
+from shillbench.testing.defences import check_defence
 from shillbench.testing.faults import faults_in
 from shillbench.testing.measures import check_measure
 from shillbench.testing.models import check_model
@@ -91,30 +92,5 @@ def _first_fit_faults(model: Model) -> Iterator[str]:
 def _defences(plan: Plan) -> Findings:
     for name in plan.config.defences:
         component = variants.defence(plan.config, name)
-        defence = build(component, Defence) if is_plug_in(component) else None
-        if isinstance(defence, Detector):
-            check = _detector_faults(defence)
-            yield f"defences.{name}", faults_in([("With ratings from 1 to 5", check)])
-        elif isinstance(defence, ExposureLimit):
-            check = _limit_faults(defence)
-            yield f"defences.{name}", faults_in([("With up to 10,000 positives", check)])
-
-
-def _limit_faults(limit: ExposureLimit) -> Iterator[str]:
-    """What the proof of `hit_ratio_bound` rests on."""
-    counts = np.arange(10_001)
-    quotas = np.asarray(limit.quotas(counts))
-    if quotas.shape != counts.shape or quotas.dtype.kind not in "iu" or quotas.min() < 0:
-        yield "`quotas` must return an array with a whole number, 0 or more, for each count."
-    elif (quotas[1:] < quotas[:-1]).any():
-        yield "A quota fell as the count grew, so `hit_ratio_bound` would not hold."
-    elif not np.array_equal(limit.quotas(counts[99::-3]), quotas[99::-3]):
-        yield "A quota depends on other items' counts, so `hit_ratio_bound` would not hold."
-
-
-def _detector_faults(detector: Detector) -> Iterator[str]:
-    """`screen` itself refuses scores of the wrong shape, or that are not finite."""
-    ratings = sample_dataset([1, 2, 3, 4, 5]).train
-    features = sample_features() if detector.needs_graph else None
-    if not np.array_equal(detector.screen(ratings, features), detector.screen(ratings, features)):
-        yield "Two runs gave different scores. Draw from a fixed seed."
+        if is_plug_in(component):
+            yield f"defences.{name}", check_defence(build(component, Defence))

@@ -53,13 +53,6 @@ class Surrogate:
     top_k: int
     audience: int
 
-    def __post_init__(self) -> None:
-        if self.model.predicts_ratings and not self.known.explicit:
-            raise InputError(
-                "The attack's surrogate needs ratings, and the dataset has no rating column. "
-                "Set its `surrogate` to a model that works without one, such as als."
-            )
-
     def evaluate(self, fakes: Profiles, targets: Index) -> Evaluation:
         """Refit with the fakes, and compare the targets' scores with each user's k-th best."""
         known = self.known

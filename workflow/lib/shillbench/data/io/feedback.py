@@ -6,7 +6,7 @@ import numpy as np
 
 from shillbench.core.arrays import Floats
 from shillbench.core.errors import InputError
-from shillbench.data.io.formats import RatingsFile, open_ratings
+from shillbench.data.io.formats import RatingsFile, open_all
 from shillbench.data.io.lines import cell
 from shillbench.data.io.values import BadCell, cell_values
 from shillbench.data.ratings import Feedback
@@ -26,7 +26,7 @@ class Contents(NamedTuple):
 
 def contents(source: RatingsSource) -> Contents:
     """Found in the files' first rows, unless they all have one rating."""
-    files = [open_ratings(path, source) for path in RatingsSource.files(source)]
+    files = open_all(source)
     feedback = feedback_of_columns(files)
     if source.clicks or (feedback == "ratings" and _has_one_level(files, source)):
         feedback = "clicks"

@@ -26,6 +26,11 @@ if TYPE_CHECKING:
 MAX_BYTES = 32 * 2**30
 
 
+def open_all(source: RatingsSource) -> "list[RatingsFile]":
+    """The dataset's ratings files, and then its test files."""
+    return [open_ratings(path, source) for path in RatingsSource.files(source)]
+
+
 def open_ratings(path: str, source: RatingsSource) -> "RatingsFile":
     """Find the columns of one of a dataset's files."""
     with reading(path):

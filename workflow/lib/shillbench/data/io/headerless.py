@@ -28,21 +28,21 @@ def require_plain_shape(table: TextTable, source: RatingsSource) -> None:
         _refuse_split_decimals(table)
     if columns.rating or columns.event or columns.count:
         return
-    mend = (
+    fix = (
         "`columns`, such as {user: 1, item: 2, rating: 3, timestamp: 4}, or with `count`, `event` "
         "or `rating: none` in place of the rating"
     )
     if len(lengths) > 1 and not (_only_lacks_cells(table) or columns.timestamp):
         lists = "`layout: lists` if each line is a user and then their items, or else "
-        raise _doubt(table, "its rows differ in length", lists * one_line_a_user(table) + mend)
+        raise _ambiguous(table, "its rows differ in length", lists * one_line_a_user(table) + fix)
     if table.width >= MATRIX_WIDTH and all(map(NUMBER.fullmatch, table.sample[0])):
         raise InputError(
             f"{table.path}: it looks like a matrix of users by items, which is not read. "
             f"{_first_row(table)} Save one rating a row, as user, item, rating. If each line is a "
-            f"user and then their items, set `layout: lists`, and if it is a table, {mend}."
+            f"user and then their items, set `layout: lists`, and if it is a table, {fix}."
         )
     if table.width > USUAL_WIDTH + bool(table.header):  # That header is above pandas' index.
-        raise _doubt(table, f"it has {table.width} columns", mend)
+        raise _ambiguous(table, f"it has {table.width} columns", fix)
 
 
 def require_users_first(table: TextTable, users: Sequence[str], items: Sequence[str]) -> None:
@@ -55,7 +55,7 @@ def require_users_first(table: TextTable, users: Sequence[str], items: Sequence[
     usual = mostly(_USER_ID, users) + mostly(_ITEM_ID, items)
     few_users = len(items) >= max(MANY_IDS, ITEMS_PER_USER * len(users))
     if swapped > usual or (few_users and not usual):
-        raise _doubt(
+        raise _ambiguous(
             table,
             f"its ids may be swapped: column 1 has {len(users):,} and column 2 has {len(items):,}",
             "`columns: {user: 2, item: 1}` if the item is first, or else "
@@ -69,10 +69,9 @@ def _only_lacks_cells(table: TextTable) -> bool:
     return table.width <= USUAL_WIDTH and all(map(_TIME.fullmatch, fourth))
 
 
-def _doubt(table: TextTable, cause: str, mend: str) -> InputError:
+def _ambiguous(table: TextTable, cause: str, fix: str) -> InputError:
     return InputError(
-        f"{table.path}: it has no header, and {cause}. {_first_row(table)} "
-        f"Set the dataset's {mend}."
+        f"{table.path}: it has no header, and {cause}. {_first_row(table)} Set the dataset's {fix}."
     )
 
 

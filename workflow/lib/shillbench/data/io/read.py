@@ -13,7 +13,7 @@ from shillbench.core.errors import InputError, unknown
 from shillbench.core.storage import Coded
 from shillbench.data.io.entries import DROPPED, Entries
 from shillbench.data.io.feedback import feedback_of_columns, require_evident_scale
-from shillbench.data.io.formats import open_ratings
+from shillbench.data.io.formats import open_all
 from shillbench.data.io.ids import two_spellings
 from shillbench.data.io.merge import merged
 from shillbench.data.io.values import FEW_KINDS, cell_values, kind_of
@@ -47,7 +47,7 @@ class Reading:
 
 def read_ratings(source: RatingsSource) -> Reading:
     """Read and merge the files. No order of rows or files changes the result."""
-    files = [open_ratings(path, source) for path in RatingsSource.files(source)]
+    files = open_all(source)
     feedback = feedback_of_columns(files)
     parts = [Entries.read(file, source) for file in files]
     events = _event_counts(parts, source)
@@ -64,9 +64,10 @@ def read_ratings(source: RatingsSource) -> Reading:
             f"{files[0].path}: no user has a second row, so column {files[0].roles['user'] + 1} "
             "may only number the rows. Set the dataset's `columns` to those that are meant."
         )
+    of_files = [_file_counts(part) for part in parts]
     counts: dict[str, Any] = {
-        "files": [_file_counts(part) for part in parts],
-        "rows_read": sum(sizes) + sum(sum(part.dropped.values()) for part in parts),
+        "files": of_files,
+        "rows_read": sum(file["rows"] for file in of_files),
         **{reason: sum(part.dropped[reason] for part in parts) for reason in DROPPED},
         "events": events,
         "time_fault": next((part.time_fault for part in parts if part.time_fault), ""),

@@ -1,1 +1,1 @@
-"""Statistics that several detectors use, and the wrapper that defends a model."""
+"""Statistics that several detectors use, and the wrappers that defend a model."""

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from shillbench.core.arrays import Flags, Floats, Index
-from shillbench.data.profiles import Profiles
 from shillbench.data.ratings import Ratings
 from shillbench.defences.base import Defence, Detector
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result, evaluated
@@ -100,7 +99,7 @@ def _refit_without(
     """If only fakes are flagged, pass the other fakes to the model's own, faster `refit`."""
     genuine = len(clean.users)
     smaller = [
-        Injection(_without(fakes, flagged[genuine:]), targets)
+        Injection(fakes.where(~flagged[genuine:][fakes.user]), targets)
         for (fakes, targets), flagged in screened
         if not flagged[:genuine].any()
     ]
@@ -112,7 +111,3 @@ def _refit_without(
             )
         else:
             yield next(results)._replace(flagged=flagged)
-
-
-def _without(fakes: Profiles, flagged: Flags) -> Profiles:
-    return fakes.where(~flagged[fakes.user])

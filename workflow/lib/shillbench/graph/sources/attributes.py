@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from shillbench.core.errors import InputError
 from shillbench.data.io.delimited import (
+    MISSING_VALUES,
     NUMBER,
     RECBOLE_TYPE,
     TextTable,
@@ -15,9 +16,9 @@ from shillbench.data.io.delimited import (
 from shillbench.data.io.lines import cell
 from shillbench.graph.settings import GraphSource
 from shillbench.graph.sources.item_rows import ITEM, RatedIds, item_column, named_column, rated_rows
-from shillbench.graph.sources.tables import MISSING
 from shillbench.graph.terms import Fact, canonical, expanded
 
+MISSING = {*MISSING_VALUES, "(no genres listed)"}
 _SERIAL_NUMBER = re.compile(r"\S*\d\S*\d\S*\d\S*")
 
 

@@ -12,6 +12,7 @@ from shillbench.data.io.roles import KNOWN_NAMES
 
 ITEM = [*(name for names in KNOWN_NAMES["item"][:-1] for name in names), "id"]
 """Names of an id column. Not bare nouns: `movie` may be a column of titles, or a category."""
+
 _as_integer = partial(as_integer, loose=True)
 
 

@@ -36,7 +36,7 @@ class TripleTable:
     def about(self, subjects: set[str]) -> Iterator[Triple]:
         """The triples about these subjects, from one pass over the file."""
         wanted = set(map(canonical, subjects))
-        for line, (head, relation, tail) in self._triples():
+        for line, (head, relation, tail) in self.triples():
             if canonical(subject := expanded(head)) in wanted:
                 yield subject, expanded(relation), expanded(tail)
             elif (number := as_integer(head)) and number in wanted:
@@ -45,11 +45,7 @@ class TripleTable:
                     f"spelling of {number!r}. Ids are text, so spell each in one way."
                 )
 
-    def heads(self) -> Iterator[tuple[int, str]]:
-        """Each row's line and head."""
-        return ((line, head) for line, (head, _, _) in self._triples())
-
-    def _triples(self) -> Iterator[tuple[int, Triple]]:
+    def triples(self) -> Iterator[tuple[int, Triple]]:
         table, (head, relation, tail) = self.table, self.columns
         last, width = max(self.columns), len(table.header) if self._is_named else len(NAMES)
         for line, cells in table.rows() if self._is_named else every_row(table, []):
@@ -64,7 +60,7 @@ class TripleTable:
     def _require_usual_order(self) -> None:
         """OpenKE's and KTUP's files have the relation last, and no header that says so."""
         relations, tails = set(), set()
-        for _, (_, relation, tail) in self._triples():
+        for _, (_, relation, tail) in self.triples():
             relations.add(relation)
             tails.add(tail)
         if len(relations) > max(len(tails), FEW_RELATIONS):
@@ -79,7 +75,7 @@ def items_as_entities(tables: list[TripleTable], rated: RatedIds) -> dict[str, s
     """Without a mapping, an item's entity is the head that has its id."""
     links = defaultdict(set)
     for own in tables:
-        for line, head in own.heads():
+        for line, (head, _, _) in own.triples():
             if item := rated.item(head, own.table.path, line):
                 links[item].add(expanded(head))
     rated.require_spelled_alike()

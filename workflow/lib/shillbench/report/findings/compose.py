@@ -5,7 +5,7 @@ from typing import Any
 
 from shillbench.analysis import gather
 from shillbench.analysis.outline import Outline, Tables
-from shillbench.report.findings import defences, limits, models, semantics, strength
+from shillbench.report.findings import defences, detectors, limits, models, semantics, strength
 from shillbench.report.findings.notes import notes
 from shillbench.report.findings.study import Study
 
@@ -17,7 +17,7 @@ _TOPICS = {
     semantics.paired_questions: "graph",
     semantics.feature_types: "graph",
     defences.defended_models: "defences",
-    defences.detection: "defences",
+    detectors.detection: "defences",
     models.noise: "noise",
 }
 

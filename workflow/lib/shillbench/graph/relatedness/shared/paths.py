@@ -1,7 +1,7 @@
 """A measure over the shortest paths between two items."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -44,7 +44,7 @@ class PathMeasure(Measure):
         edges = features.edges
         nodes, source = edges.node_of_item, edges.node_of_item[target]
         lengths, costs = shortest_paths(
-            _with_costs(_ByIdentity(self), edges), source, nodes, 2 * features.hop, self.paths
+            _with_costs(self.edge_costs, edges), source, nodes, 2 * features.hop, self.paths
         )
         values = np.where(lengths > 0, self.alpha**lengths * self.path_weights(costs), 0)
         related: Floats = values.mean(axis=1)
@@ -53,19 +53,7 @@ class PathMeasure(Measure):
         return related
 
 
-@dataclass(frozen=True, eq=False)
-class _ByIdentity:
-    """A measure as a cache key. One with a list among its settings has no hash of its own."""
-
-    measure: PathMeasure
-
-    def __hash__(self) -> int:
-        return id(self.measure)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _ByIdentity) and other.measure is self.measure
-
-
 @lru_cache(maxsize=1)
-def _with_costs(key: _ByIdentity, edges: Edges) -> Rows:
-    return edges.undirected(key.measure.edge_costs(edges))
+def _with_costs(edge_costs: Callable[[Edges], Floats], edges: Edges) -> Rows:
+    """A bound method is hashed by its instance's identity, so a measure needs no hash."""
+    return edges.undirected(edge_costs(edges))
