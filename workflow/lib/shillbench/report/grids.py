@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from shillbench.report import wording
-from shillbench.report.printed import Column, Entry, Line, PrintedTable
+from shillbench.report.printed import Entry, PrintedTable, grid
 from shillbench.report.view import View
 
 WIDEST = 9
@@ -50,7 +50,7 @@ def _grids(
     sizes = list(rows.sort_values("share")["size"].unique())
     names, step = list(rows["model"].unique()), max(1, WIDEST // max(len(sizes), 1))
     entries = {
-        (*(row[name] for name in _CELL), row["model"]): Entry(
+        (row["attack"], row["features"], row["model"], row["size"]): Entry(
             wording.number(row[metric]),
             wording.interval(row, metric, 2),
             row["best"],
@@ -58,36 +58,12 @@ def _grids(
         )
         for row in rows.to_dict("records")
     }
-    down = {
-        str(attack): list(own.unique())
-        for attack, own in rows.groupby("attack", sort=False)["features"]
-    }
     for part, first in enumerate(range(0, len(names), step), 1):
         shown, is_split = names[first : first + step], len(names) > step
-        spans = [Column(name, model=name) for name in shown]
         yield PrintedTable(
             metric.replace("_", "-") + f"-{part}" * is_split,
             title + f": {wording.listed(shown)}" * is_split,
             note,
-            [
-                *(Column(name.capitalize(), is_text=True) for name in labels),
-                *(span._replace(title=size) for span in spans for size in sizes),
-            ],
-            list(_lines(entries, down, [(size, name) for name in shown for size in sizes], labels)),
-            [(Column(""), len(labels)), *((span, len(sizes)) for span in spans)],
+            *grid(rows, entries, labels, shown, {size: size for size in sizes}),
             folded=True,
         )
-
-
-def _lines(
-    entries: dict[tuple[str, ...], Entry],
-    down: dict[str, list[str]],
-    across: list[tuple[str, str]],
-    labels: list[str],
-) -> Iterator[Line]:
-    empty = Entry(wording.MISSING)
-    for attack, variants in down.items():
-        for at, features in enumerate(variants):
-            names = [Entry("" if at else attack), Entry(features)][: len(labels)]
-            figures = [entries.get((attack, features, *column), empty) for column in across]
-            yield Line([*names, *figures], {"attack": attack}, starts_group=not at)

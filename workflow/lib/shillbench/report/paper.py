@@ -7,7 +7,7 @@ import pandas as pd
 
 from shillbench.report import wording
 from shillbench.report.latex_layout import DAGGER, STAR, TRIANGLES
-from shillbench.report.printed import Column, Entry, Line, PrintedTable
+from shillbench.report.printed import Entry, Line, PrintedTable, grid
 from shillbench.report.view import View
 from shillbench.report.wording import MISSING, Row, counted
 
@@ -69,31 +69,18 @@ def _wins(tests: pd.DataFrame, intent: str) -> "pd.Series[int]":
 
 def _table(name: str, rows: pd.DataFrame, intent: str) -> PrintedTable:
     models, top_k = list(rows["model"].unique()), sorted(rows["k"].unique())
-    across = [(model, k) for model in models for k in top_k]
     labels = ["Attack", "Features"] if rows["hop"].any() else ["Attack"]
     records = rows.assign(best=_best(rows, intent)).to_dict("records")
     entries = {(r["attack"], r["features"], r["model"], r["k"]): _entry(r) for r in records}
     clean = {(r["model"], r["k"]): Entry(_figure(r, "hit_ratio_before")) for r in records}
-    missing, first = Entry(MISSING), [Entry("No attack"), Entry("")][: len(labels)]
-    lines = [Line([*first, *(clean.get(column, missing) for column in across)], {}, True)]
-    for attack, own in rows.groupby("attack", sort=False)["features"]:
-        for at, features in enumerate(own.unique()):
-            texts = [Entry("" if at else str(attack)), Entry(features)][: len(labels)]
-            figures = [entries.get((attack, features, *column), missing) for column in across]
-            starts_group = not at and (len(labels) > 1 or len(lines) == 1)
-            lines.append(Line([*texts, *figures], {"attack": str(attack)}, starts_group))
+    columns, lines, spans = grid(rows, entries, labels, models, {k: f"k = {k}" for k in top_k})
+    if len(labels) == 1:  # With a line each, the attacks are one group.
+        lines = [line._replace(starts_group=not at) for at, line in enumerate(lines)]
+    first = [Entry("No attack"), Entry("")][: len(labels)]
+    first += [clean.get((model, k), Entry(MISSING)) for model in models for k in top_k]
+    lines.insert(0, Line(first, {}, starts_group=True))
     note = [*_method(rows), *_key(rows, [e for line in lines for e in line.entries], intent)]
-    return PrintedTable(
-        name,
-        "Hit ratio@k",
-        " ".join(note),
-        [
-            *(Column(title, is_text=True) for title in labels),
-            *(Column(f"k = {k}", model=model) for model, k in across),
-        ],
-        lines,
-        [(Column(""), len(labels)), *((Column(m, model=m), len(top_k)) for m in models)],
-    )
+    return PrintedTable(name, "Hit ratio@k", " ".join(note), columns, lines, spans)
 
 
 def _best(rows: pd.DataFrame, intent: str) -> "pd.Series[bool]":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -88,3 +88,26 @@ def listing(
         for at, row in enumerate(records)
     ]
     return [*columns, *map(Column, formatted)], lines
+
+
+def grid(
+    rows: pd.DataFrame,
+    entries: Mapping[tuple[Any, ...], Entry],
+    labels: list[str],
+    models: list[str],
+    titles: Mapping[Any, str],
+) -> tuple[list[Column], list[Line], list[tuple[Column, int]]]:
+    """The columns, lines and spans of a table with attacks and features down, and models across.
+
+    `titles` has each model's columns by key. `entries` are by attack, features, model and that key.
+    """
+    across, lines = [(model, key) for model in models for key in titles], []
+    for attack, own in rows.groupby("attack", sort=False)["features"]:
+        for at, features in enumerate(own.unique()):
+            names = [Entry("" if at else str(attack)), Entry(features)][: len(labels)]
+            figures = [entries.get((attack, features, *key), Entry(MISSING)) for key in across]
+            lines.append(Line([*names, *figures], {"attack": str(attack)}, starts_group=not at))
+    columns = [Column(name.capitalize(), is_text=True) for name in labels]
+    columns += [Column(titles[key], model=model) for model, key in across]
+    spans = [(Column(model, model=model), len(titles)) for model in models]
+    return columns, lines, [(Column(""), len(labels)), *spans]
