@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shillbench.core.arrays import Counts, Floats, Index, Rows
+from shillbench.core.arrays import Counts, Floats, Index, Int, Rows
 from shillbench.core.kernels import inline_kernel, kernel, lean_kernel
 from shillbench.data.ratings import Ratings
 
@@ -110,7 +110,7 @@ def of_pairs(
 
 
 @lean_kernel
-def _row(deviations: Deviations, j: int, row: Floats, counts: Index) -> None:
+def _row(deviations: Deviations, j: Int, row: Floats, counts: Index) -> None:
     """Fill `row` with dev(i, j) for every i, or NaN where nobody rated both.
 
     O(items + the ratings of those raters of j who are not yet summed).
@@ -126,7 +126,7 @@ def _row(deviations: Deviations, j: int, row: Floats, counts: Index) -> None:
 
 @lean_kernel
 def _add_raters(
-    by_user: Rows, by_item: Rows, j: int, skip: int, sums: Floats, counts: Index
+    by_user: Rows, by_item: Rows, j: Int, skip: int, sums: Floats, counts: Index
 ) -> None:
     """Add r_i - r_j for each item i of each rater of j, except the first `skip` raters."""
     for entry in range(by_item.start[j] + skip, by_item.start[j + 1]):
