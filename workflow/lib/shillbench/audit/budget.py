@@ -129,7 +129,8 @@ def _refit_cost(
     model: Model, dataset: Dataset, injection: Injection, eval_set: EvaluationSet
 ) -> Cost:
     def refit(count: int) -> None:
-        list(model.refit(dataset.train, [injection] * count, eval_set, dataset.seed))
+        train = replace(dataset.train)  # A model may keep work for ratings that it has seen.
+        list(model.refit(train, [injection] * count, eval_set, dataset.seed))
 
     one = _seconds(refit, 1)
     if one < LONG_SECONDS:  # The first call also loads libraries.

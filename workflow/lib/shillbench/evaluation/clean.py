@@ -56,7 +56,7 @@ def measure_clean(
             seconds.append(watch.seconds)
             table = judged(fit) | {"ndcg_popular": np.tile(popular["ndcg"], len(targets))}
         tables.append({"refit": np.full(len(table["k"]), refit), **table})
-    return stacked(tables), {"fit_seconds": min(seconds)}
+    return stacked(tables), {"fit_seconds": seconds[0] if model.reuses_work else min(seconds)}
 
 
 def refit_seed(seed: int, refit: int) -> int:

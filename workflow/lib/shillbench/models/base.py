@@ -128,6 +128,8 @@ class Model(Settings):
     """Whether its fits implement `fold_in`."""
     refit_makes_fits: ClassVar[bool] = True
     """False where `refit` finds its results without making each fit."""
+    reuses_work: ClassVar[bool] = False
+    """True where later fits on the same `Ratings` object reuse work, and so are not timed."""
     tuned: ClassVar[dict[str, list[Any]]] = {}
     """Settings that cross-validation picks from these values, unless a config gives them."""
 

@@ -35,6 +35,10 @@ class Limited(WithDefences):
     def seeded(self) -> bool:  # type: ignore[override]
         return self.inner.seeded
 
+    @property
+    def reuses_work(self) -> bool:  # type: ignore[override]
+        return self.inner.reuses_work
+
     def fit(self, ratings: Ratings, seed: int) -> Fit:
         return self.inner.fit(ratings, seed)
 
