@@ -1,5 +1,7 @@
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,10 +12,14 @@ from shillbench.config.files import load_config
 from shillbench.config.plan import Plan
 from shillbench.core.arrays import positions
 from shillbench.core.errors import InputError
+from shillbench.data.prepare import prepare
+from shillbench.data.settings import Targets
+from shillbench.evaluation import clean
 from shillbench.models.chiron import Chiron, ChironFit
 from shillbench.models.chiron import solver as chiron_solver
 from shillbench.models.chiron.graphs import Neighbours
 from shillbench.models.chiron.solver import rounds
+from shillbench.models.mf import Mf
 from tests.samples import from_ids, random_ratings
 
 
@@ -138,6 +144,15 @@ def test_folding_in_fits_a_user_to_their_own_ratings():
     # At the maximum, the expected count of each level meets the observed one, prior included.
     observed = np.bincount(own.value.astype(int) - 1, minlength=5)
     assert expected.sum(axis=0) + q == pytest.approx(observed + 1 / 5, abs=1e-6)
+
+
+@pytest.mark.parametrize("reuses_work", [True, False])
+def test_the_clean_fit_s_time_includes_the_search_for_neighbours(reuses_work, monkeypatch):
+    watches = (nullcontext(SimpleNamespace(seconds=seconds)) for seconds in (5, 2, 1))
+    monkeypatch.setattr(clean, "timed", lambda: next(watches))
+    dataset = prepare(random_ratings(0, density=0.6), targets=Targets(count=1))
+    _, times = clean.measure_clean(dataset, Chiron() if reuses_work else Mf(epochs=1), [10], 2)
+    assert times == {"fit_seconds": 5 if reuses_work else 1}
 
 
 def test_the_preset_plans_three_different_repeats_of_every_cell():

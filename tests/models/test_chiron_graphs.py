@@ -1,7 +1,10 @@
+import gc
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from shillbench.models.chiron import Chiron
+from shillbench.models.chiron import Chiron, graphs, nearest
 from shillbench.models.chiron.graphs import Neighbours
 from tests.samples import dense, from_ids, random_fakes, random_ratings
 
@@ -18,10 +21,10 @@ def test_lists_and_weights_match_brute_force(seed):
     ratings = random_ratings(seed, users=30, items=22, density=0.6)
     model, neighbours = Chiron(lambda_=0.25, smoothing=4), Neighbours.of(ratings, 4, seed)
     tables, sides = (dense(ratings), dense(ratings).T), model.sides(ratings, neighbours)
-    for table, nearest, side, scale in zip(tables, neighbours, sides, (1, 3), strict=True):
+    for table, lists, side, scale in zip(tables, neighbours, sides, (1, 3), strict=True):
         expected, found = np.zeros((2, len(table), len(table)))
         for row, x in enumerate(table):
-            listed = nearest.other[row][nearest.other[row] >= 0]
+            listed = lists.other[row][lists.other[row] >= 0]
             everyone = [closeness(x, y) for y in np.delete(table, row, axis=0)]
             best = sorted((pair for pair in everyone if pair[0] > 0), reverse=True)[:4]
             assert [closeness(x, table[other]) for other in listed] == best
@@ -39,6 +42,31 @@ def test_lists_after_an_attack_equal_a_new_search(seed):
     for count, fillers in ((40, 12), (2, 3)):
         joined = ratings.joined(random_fakes(seed, ratings, seed, count, fillers))
         np.testing.assert_equal(clean.extended(joined, seed), Neighbours.of(joined, 3, seed))
+
+
+@pytest.mark.parametrize("max_ties", [0, 2, 127])
+@pytest.mark.parametrize("seed", range(8))
+def test_lists_for_another_seed_equal_a_new_search(seed, max_ties, monkeypatch):
+    monkeypatch.setattr(nearest, "MAX_TIES", max_ties)
+    ratings, k = random_ratings(seed, users=150, items=40, density=0.25, levels=(1, 2)), 1 + seed
+    first = Neighbours.of(ratings, k, 0)
+    for other in (1, 2, 0):
+        lists = Neighbours.of(ratings, k, other)
+        np.testing.assert_equal(lists, Neighbours.of(replace(ratings), k, other))
+        assert np.array_equal(np.sort(lists.users.other), np.sort(first.users.other)) == (not other)
+    assert Neighbours.of(ratings, k + 1, 0).items.other.shape == (40, k + 1)
+
+
+def test_ratings_are_searched_once_and_then_let_go(monkeypatch):
+    searched, search = [], nearest.Search.of
+    monkeypatch.setattr(nearest.Search, "of", lambda *given: searched.append(1) or search(*given))
+    gc.collect()
+    ratings, before = random_ratings(0), len(graphs._SEARCHES)
+    for seed, share in enumerate([0.1, 0.5, 0.9]):
+        Chiron(lambda_=share).fit(ratings, seed)
+    assert len(searched) == 2
+    del ratings
+    assert len(graphs._SEARCHES) == before
 
 
 def test_ties_go_by_a_keyed_hash_and_not_by_position():

@@ -27,7 +27,8 @@ from shillbench.core.randomness import key, uniform_rows
 from shillbench.core.ranking import TargetRanks, count_item
 from shillbench.data.ratings import Ratings, nearest_level
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result, evaluated
-from shillbench.models.chiron.graphs import Nearest, Neighbours, agreement_graph
+from shillbench.models.chiron.graphs import Neighbours, agreement_graph
+from shillbench.models.chiron.nearest import Nearest
 from shillbench.models.chiron.newton import Side, newton_step
 from shillbench.models.chiron.solver import State, normalised, rounds
 
@@ -38,6 +39,7 @@ class Chiron(Model):
     """Rating distributions of users and items, smoothed over two nearest-neighbour graphs."""
 
     folds_in = True
+    reuses_work = True
     tuned: ClassVar[dict[str, list[Any]]] = {"lambda": [0.1, 0.3, 0.5, 0.7, 0.9]}
 
     lambda_: float = Field(

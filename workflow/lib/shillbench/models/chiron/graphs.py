@@ -1,39 +1,15 @@
 """Chiron's user and item graphs: nearest neighbours by Pearson, weighted by identical ratings."""
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from shillbench.core.arrays import Counts, Flags, Floats, Index, Keys, Rows, positions, starts
+from shillbench.core.arrays import Floats, Index, Keys, Rows, positions, starts
 from shillbench.core.kernels import kernel
 from shillbench.core.randomness import key, mix
-from shillbench.core.ranking import TIE
 from shillbench.data.ratings import Ratings
-from shillbench.models.shared.pearson import correlate, workspace
-
-
-class Nearest(NamedTuple):
-    """Each row's nearest others, best first, as rows x k arrays. `other` is -1 in an empty place.
-
-    The order is by Pearson's r in steps of `TIE`, then by co-rated entries, then by a hash of the
-    two ids. It is total, so the lists do not depend on the order in which pairs are inserted.
-    """
-
-    other: Index
-    steps: Floats
-    shared: Index
-
-    @classmethod
-    def empty(cls, rows: int, k: int) -> "Nearest":
-        shape = rows, k
-        return cls(np.full(shape, -1, np.int32), np.zeros(shape), np.zeros(shape, np.int32))
-
-    def cleared(self, rows: Flags) -> "Nearest":
-        """A copy with len(rows) lists, of which those marked in `rows` are empty."""
-        copy, kept = self.empty(len(rows), self.other.shape[1]), ~rows[: len(self.other)]
-        for name in self._fields:
-            getattr(copy, name)[: len(kept)][kept] = getattr(self, name)[kept]
-        return copy
+from shillbench.models.chiron.nearest import Nearest, Search
 
 
 class Neighbours(NamedTuple):
@@ -44,7 +20,16 @@ class Neighbours(NamedTuple):
 
     @classmethod
     def of(cls, ratings: Ratings, k: int, seed: int) -> "Neighbours":
-        return cls(Nearest.empty(0, k), Nearest.empty(0, k)).extended(ratings, seed)
+        """The seed only breaks ties, so one search of the same `ratings` serves all seeds."""
+        by_user, by_item, searches = ratings.by_user, ratings.by_item, _SEARCHES.get(ratings)
+        users, items = _tie_keys(ratings, seed)
+        if searches is None or searches[0].k != k:
+            searches = (
+                Search.of(by_user, by_item.start, users, k),
+                Search.of(by_item, by_user.start, items, k),
+            )
+            _SEARCHES[ratings] = searches
+        return cls(searches[0].lists(users), searches[1].lists(items))
 
     def extended(self, ratings: Ratings, seed: int) -> "Neighbours":
         """The lists for `ratings`, which must be the earlier ratings followed by new users'.
@@ -54,13 +39,22 @@ class Neighbours(NamedTuple):
         recomputed.
         """
         by_user, by_item, known = ratings.by_user, ratings.by_item, len(self.users.other)
-        salt = key(seed, "chiron", "ties")
+        users, items = _tie_keys(ratings, seed)
         is_new = positions(len(ratings.users)) >= known
         touched = np.bincount(ratings.item[by_user.start[known] :], minlength=ratings.shape[1]) > 0
-        users, items = self.users.cleared(is_new), self.items.cleared(touched)
-        _search(by_user, by_item.start, mix(ratings.user_keys, salt), is_new, True, users)
-        _search(by_item, by_user.start, mix(ratings.item_keys, salt), touched, False, items)
-        return Neighbours(users, items)
+        return Neighbours(
+            self.users.searched(by_user, by_item.start, users, is_new, are_new=True),
+            self.items.searched(by_item, by_user.start, items, touched),
+        )
+
+
+_SEARCHES: WeakKeyDictionary[Ratings, tuple[Search, Search]] = WeakKeyDictionary()
+"""The last search of the users and of the items, for as long as their ratings are in use."""
+
+
+def _tie_keys(ratings: Ratings, seed: int) -> tuple[Keys, Keys]:
+    salt = key(seed, "chiron", "ties")
+    return mix(ratings.user_keys, salt), mix(ratings.item_keys, salt)
 
 
 def agreement_graph(nearest: Nearest, levels: Rows, width: int) -> Rows:
@@ -75,63 +69,6 @@ def agreement_graph(nearest: Nearest, levels: Rows, width: int) -> Rows:
     edges, first = np.unique(ends, return_index=True)
     start = starts(np.bincount(edges // count, minlength=count))
     return Rows(start, (edges % count).astype(np.int32), np.tile(weight[row, place], 2)[first])
-
-
-@kernel
-def _search(
-    rows: Rows, offsets: Counts, keys: Keys, selected: Flags, are_new: bool, nearest: Nearest
-) -> None:
-    """Fill the selected rows' empty lists; if `are_new`, insert those rows in the others' too.
-
-    Each pair is compared once: the transpose, whose columns start at `offsets`, is built a row at a
-    time, the selected rows last, and a row is compared only with those before it. Column 2c holds
-    the entries of column c so far, and column 2c + 1 its unused space. O(ratings + the summed
-    lengths of the selected rows' columns).
-    """
-    start, spaced = np.empty(2 * len(offsets), np.int64), np.empty(len(rows.column), np.int32)
-    for place in range(len(start)):
-        start[place] = offsets[place // 2]
-    for entry in range(len(spaced)):
-        spaced[entry] = 2 * rows.column[entry]
-    earlier = Rows(start, np.empty(len(spaced), np.int32), np.empty(len(spaced)))
-    space, last = workspace(len(keys)), nearest.other.shape[1] - 1
-    for turn in range(2 * len(keys)):
-        row = turn % len(keys)
-        if selected[row] != (turn >= len(keys)):
-            continue
-        if selected[row]:
-            found, r, shared = correlate(Rows(rows.start, spaced, rows.value), row, earlier, space)
-            for hit in range(len(found)):
-                other, steps = found[hit] + 0, np.rint(r[hit] * (1 / TIE))  # + 0 widens to int64.
-                if steps >= nearest.steps[row, last]:
-                    _insert(nearest, keys, row, other, steps, shared[hit])
-                if steps >= nearest.steps[other, last] and (are_new or selected[other]):
-                    _insert(nearest, keys, other, row, steps, shared[hit])
-        for entry in range(rows.start[row], rows.start[row + 1]):
-            end = start[spaced[entry] + 1]
-            earlier.column[end], earlier.value[end] = row, rows.value[entry]
-            start[spaced[entry] + 1] = end + 1
-
-
-@kernel
-def _insert(nearest: Nearest, keys: Keys, row: int, other: int, steps: float, shared: int) -> None:
-    """Insert `other` in a row's sorted list, unless it ranks below the last entry. O(k)."""
-    others, all_steps, all_shared = nearest
-    for place in range(others.shape[1] - 1, -1, -1):
-        held = others[row, place]
-        if steps != all_steps[row, place]:
-            wins = steps > all_steps[row, place]
-        elif shared != all_shared[row, place]:
-            wins = shared > all_shared[row, place]
-        else:
-            wins = keys[row] ^ keys[other] < keys[row] ^ keys[held]
-        if not wins:
-            return
-        if place + 1 < others.shape[1]:
-            others[row, place + 1] = held
-            all_steps[row, place + 1] = all_steps[row, place]
-            all_shared[row, place + 1] = all_shared[row, place]
-        others[row, place], all_steps[row, place], all_shared[row, place] = other, steps, shared
 
 
 @kernel

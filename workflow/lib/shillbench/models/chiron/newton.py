@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shillbench.core.arrays import Floats, Rows
-from shillbench.core.kernels import kernel, vector_kernel
+from shillbench.core.kernels import kernel
 
 HALVINGS = 20
 """How often a step is halved before it is given up."""
@@ -38,7 +38,7 @@ def newton_step(side: Side, own: Floats, others: Floats) -> Floats:
     return own
 
 
-@vector_kernel
+@kernel
 def _normaliser_gradient(rated: Rows, own: Floats, others: Floats) -> Floats:
     """For each row x, sum y / (x . y) over the rows y it is rated with. O(ratings x levels)."""
     total = np.zeros(own.shape)
