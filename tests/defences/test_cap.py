@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
 
+from shillbench.core.arrays import Rows, positions, starts
 from shillbench.core.errors import InputError
+from shillbench.core.randomness import id_keys
 from shillbench.defences.cap import Cap, greedy, lists
 from shillbench.defences.cap.lists import capped_lists
 from tests.defences.greedy_pass import greedy_pass
@@ -45,6 +47,24 @@ def test_it_is_the_greedy_pass_over_all_pairs_however_few_scores_are_held(monkey
         scores, users, items, positives = case(kind, seed)
         found = capped_lists(scores.__getitem__, users, items, positives, k, ratio=1.5)
         assert np.array_equal(found, greedy_pass(scores, users, items, positives * 3 // 2, k))
+
+
+@pytest.mark.parametrize("kind", SCORES)
+def test_leading_items_of_any_number_give_the_same_lists(kind):
+    for seed, k in enumerate([1, 2, 3, 5, 10]):
+        scores, users, items, quotas = case(kind, seed)
+        lengths = np.random.default_rng(seed).integers(np.isfinite(scores).sum(axis=1) + 1)
+        user, place = np.nonzero(items < lengths[:, None])
+        item = np.argsort(-scores)[user, place].astype(np.int32)
+        leading = Rows(starts(lengths), item, scores[user, item])
+        keys = id_keys(map(str, users)), id_keys(map(str, items))
+        unseen = Rows(starts(0 * lengths), item[:0], np.empty(0))
+
+        def blocks(who, scores=scores):
+            return [(positions(len(who)), scores[who])]
+
+        [found] = greedy.allocate(blocks, *keys, unseen, quotas, [k], leading)
+        assert np.array_equal(found, greedy_pass(scores, users, items, quotas, k)[:, : len(items)])
 
 
 @pytest.mark.parametrize("kind", SCORES)

@@ -20,6 +20,7 @@ from shillbench.evaluation.clean import measure_clean
 from shillbench.models.als import Als
 from shillbench.models.base import Fit, Model
 from shillbench.models.command import Command
+from shillbench.models.ease import Ease
 from shillbench.models.item_knn import ItemKnn
 from shillbench.models.mf import Mf
 from shillbench.models.most_popular import MostPopular
@@ -34,6 +35,7 @@ print(*(f"{user}\\t{item}" for user in users for item in items[:12]), sep="\\n")
 MODELS = {
     "mf": Mf(factors=4),
     "als": Als(factors=4),
+    "ease": Ease(regularisation=20),
     "user_knn": UserKnn(k=5),
     "item_knn": ItemKnn(k=5),
     "most_popular": MostPopular(),

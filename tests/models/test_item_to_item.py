@@ -81,8 +81,29 @@ def test_a_refit_of_ease_equals_the_plain_closed_form(seed, monkeypatch):
     regularisation = [0.5, 10, 150][seed % 3]
     if seed % 8 == 7:
         monkeypatch.setattr(ease.refits, "MAX_KEPT", 0)
+    if seed % 4:
+        monkeypatch.setattr(ease.refits, "SPARE", 3 * (seed % 4))
+        monkeypatch.setattr(ease.refits, "CHANGED", seed % 5)
     model = Ease(regularisation=regularisation)
     assert_refits_equal(model, lambda ratings: plain_ease(ratings, regularisation), seed)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_item_is_above_those_that_a_refit_of_ease_gives_as_leading(seed, monkeypatch):
+    monkeypatch.setattr(ease.refits, "SPARE", 5)
+    monkeypatch.setattr(ease.refits, "CHANGED", 1 + seed % 4)
+    train, eval_set, injections = experiment(seed)
+    few = [Injection(random_fakes(seed, train, own[0], 3, 8), own) for _, own in injections]
+    listed = 0
+    for (fakes, _), fast in zip(few, Ease().refit(train, few, eval_set, seed), strict=True):
+        scores = plain_ease(train.joined(fakes), 150).scores(eval_set.users)
+        leading = fast.leading()
+        scores[eval_set.seen.row(), eval_set.seen.column] = -np.inf
+        np.testing.assert_allclose(scores[leading.row(), leading.column], leading.value, atol=1e-10)
+        scores[leading.row(), leading.column] = -np.inf
+        assert (scores.max(axis=1)[leading.row()] < leading.value).all()
+        listed += len(leading.value)
+    assert listed
 
 
 @pytest.mark.parametrize("seed", range(24))

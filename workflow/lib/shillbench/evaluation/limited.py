@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from shillbench.core.arrays import Counts, Flags, Floats, Index
+from shillbench.core.arrays import Counts, Flags, Floats, Index, Rows
 from shillbench.core.ranking import cumulative_discounts
 from shillbench.core.storage import Columns
 from shillbench.data.dataset import Dataset
@@ -71,7 +71,8 @@ def attacked_under_limit(
             yield table | {"hit_ratio": np.repeat(bound, len(top_k))}
             continue
         fit = model.inner.fit(ratings, dataset.seed) if result.fit is None else result.fit
-        lists = _lists(dataset, fit, eval_set, quotas, top_k)
+        leading = result.leading() if result.leading else None
+        lists = _lists(dataset, fit, eval_set, quotas, top_k, leading)
         found = _of_targets(dataset, eval_set, targets, lists)
         if number < judged:
             figures = list_figures(_tally(lists, eval_set), eval_set, top_k)
@@ -106,13 +107,18 @@ def _of_scores(
 
 
 def _lists(
-    dataset: Dataset, fit: Fit, eval_set: EvaluationSet, quotas: Counts, top_k: list[int]
+    dataset: Dataset,
+    fit: Fit,
+    eval_set: EvaluationSet,
+    quotas: Counts,
+    top_k: list[int],
+    leading: Rows | None = None,
 ) -> list[Index]:
     def blocks(rows: Index) -> Iterator[tuple[Index, Floats]]:
         return fit.blocks(eval_set.users[rows], len(quotas))
 
     keys = dataset.train.user_keys[eval_set.users], dataset.train.item_keys
-    return list(allocate(blocks, *keys, eval_set.seen, quotas, top_k))
+    return list(allocate(blocks, *keys, eval_set.seen, quotas, top_k, leading))
 
 
 def _of_targets(

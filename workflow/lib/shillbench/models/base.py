@@ -1,7 +1,7 @@
 """The model interface. A plug-in writes `Model.fit` and `Fit.scores`; the rest is optional."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -49,6 +49,11 @@ class Result(NamedTuple):
     """The fit's `flagged`."""
     fit: "Fit | None" = None
     """The fit itself, where `Model.refit` made one, so that it need not be made again."""
+    leading: Callable[[], Rows] | None = None
+    """Where that is faster than all scores: gives some unrated items of each user, with scores.
+
+    No item that is left out may score higher than one of them. `cap` starts from these.
+    """
 
 
 class Fit(ABC):

@@ -13,7 +13,15 @@ import numpy as np
 from shillbench.core.arrays import Counts, Floats, Index, Keys, Rows, positions
 from shillbench.core.kernels import kernel, lean_kernel
 from shillbench.core.randomness import key, mix
-from shillbench.defences.cap.shortlists import LOWEST, Pairs, Shortlists, fill, running_low, tie_key
+from shillbench.defences.cap.shortlists import (
+    LOWEST,
+    Pairs,
+    Shortlists,
+    fill,
+    fill_with,
+    running_low,
+    tie_key,
+)
 
 SHORTLISTED = 1 << 22
 """How many candidates are held for all users together, unless that is too few for each."""
@@ -27,23 +35,35 @@ Blocks = Callable[[Index], Iterable[tuple[Index, Floats]]]
 
 
 def allocate(
-    blocks: Blocks, user_keys: Keys, item_keys: Keys, seen: Rows, quotas: Counts, top_k: list[int]
+    blocks: Blocks,
+    user_keys: Keys,
+    item_keys: Keys,
+    seen: Rows,
+    quotas: Counts,
+    top_k: list[int],
+    leading: Rows | None = None,
 ) -> Iterator[Index]:
     """For each k, users x k items, the best first. A short list ends in -1, and k is cut to items.
 
-    The first call of `blocks` is for all users, and serves every k.
+    The first call of `blocks` serves every k. It is for all users, or for those who have few of
+    the `leading` items that a model's `Result` may give.
     """
     users, items, odd = len(user_keys), len(item_keys), np.uint64(1)
     salted = mix(user_keys, key(0, "cap", "user")), mix(item_keys, key(0, "cap", "item"))
     pairs = Pairs(salted[0] | odd, salted[1] | odd, seen)
-    width = min(items, max(SHORTLISTED // max(users, 1), 2 * max(top_k) + SPARE))
+    least = 2 * max(top_k) + SPARE
 
     def score(who: Index, short: Shortlists, left: Counts, lists: Index) -> None:
         for rows, scores in blocks(who):
             fill(short, who[rows], scores, pairs, left, lists)
 
-    first = Shortlists.of(users, width)
-    score(positions(users), first, quotas, np.empty((users, 0), np.int32))
+    if leading is None:
+        first = Shortlists.of(users, min(items, max(SHORTLISTED // max(users, 1), least)))
+    else:
+        first = Shortlists.of(users, int(np.diff(leading.start).max(initial=least)))
+        fill_with(first, leading)
+    too_short = positions(users)[first.length < 1.5 * max(top_k)]
+    score(too_short, first, quotas, np.empty((users, 0), np.int32))
     for number, k in enumerate(top_k, 1):
         short = first if number == len(top_k) else first.copy()
         left, lists = quotas.copy(), np.full((users, min(k, items)), -1, np.int32)

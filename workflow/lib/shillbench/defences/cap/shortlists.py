@@ -68,7 +68,7 @@ def fill(
         for item in lists[user]:
             if item >= 0:
                 row[item] = -np.inf
-        cutoff = _cutoff(row, width, scratch) if items > width else -np.inf
+        cutoff = kth_largest(row, items, width + 1, scratch) if items > width else -np.inf
         score, kept, count = short.score[user], short.item[user], np.uint64(0)
         for item in range(items):
             score[count], kept[count] = row[item], item
@@ -79,9 +79,19 @@ def fill(
 
 
 @kernel
-def _cutoff(row: Floats, width: int, scratch: Floats) -> float:
-    """A score that at most `width` items exceed, and at least half as many reach. O(items)."""
-    return kth_largest(row, len(row), width + 1, scratch)
+def fill_with(short: Shortlists, leading: Rows) -> None:
+    """Shortlist each user's leading items, but for the lowest, which may tie with others.
+
+    O(entries).
+    """
+    for user in range(len(short.length)):
+        own = slice(leading.start[user], leading.start[user + 1])
+        scores, count = np.rint(leading.value[own] * (1 / TIE)), 0
+        lowest = scores.min() if len(scores) else 0.0
+        for place, item in enumerate(leading.column[own]):
+            short.score[user, count], short.item[user, count] = scores[place], item
+            count += scores[place] > lowest
+        short.length[user] = count
 
 
 @kernel
@@ -109,12 +119,17 @@ def _add_tied(
 
 @kernel
 def running_low(short: Shortlists, left: Counts, lists: Index) -> Flags:
-    """The users with room whose shortlist is incomplete, and half used up. O(shortlists)."""
+    """The users whose shortlist would not fill their list if it lost as many items again.
+
+    A complete shortlist cannot be made longer. O(shortlists).
+    """
     is_low = np.zeros(len(lists), np.bool_)
     for user in range(len(lists)):
         if lists[user, -1] < 0 and not short.is_complete[user]:
-            usable = 0
+            usable, lost = 0, 0
             for place in range(short.length[user]):
-                usable += (left[short.item[user, place]] > 0) & (short.score[user, place] > -np.inf)
-            is_low[user] = 2 * usable <= short.length[user]
+                if short.score[user, place] > -np.inf:
+                    usable += left[short.item[user, place]] > 0
+                    lost += left[short.item[user, place]] == 0
+            is_low[user] = usable - lost < (lists[user] < 0).sum()
     return is_low
