@@ -14,7 +14,7 @@ from shillbench.core.arrays import Counts, Floats, Rows
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
 from shillbench.models.item_cosine.fit import ItemCosineFit, Pairs
-from shillbench.models.item_cosine.neighbours import Users, common_users, nearest, tie_breaks
+from shillbench.models.item_cosine.neighbours import Known, Users, nearest, tie_breaks
 from shillbench.models.shared.liked_rows import appended, liked_by
 from shillbench.models.shared.positives import require_positives
 
@@ -49,12 +49,13 @@ class ItemCosine(Model):
         if min(items**2, int(np.sum(liked.user_count**2))) > MAX_PAIRS:
             yield from super().refit(clean, injections, eval_set, seed)
             return
-        counts, order = common_users(self._users(liked.by_user, items)), tie_breaks(clean.item_keys)
+        users, order = self._users(liked.by_user, items), tie_breaks(clean.item_keys)
+        known = Known.of(users, self._scale(liked.item_count) * order, self.k)
         pairs = Pairs.of(liked.by_user, eval_set)
         for fakes, targets in injections:
             added = liked_by(fakes, clean)
             scale = self._scale(liked.item_count + np.bincount(added.column, minlength=items))
-            neighbours = nearest(self._users(added, items), scale, order, self.k, counts)
+            neighbours = nearest(self._users(added, items), scale, order, self.k, known)
             fit = ItemCosineFit(appended(liked.by_user, added), neighbours)
             yield fit.result(pairs, targets)._replace(fit=fit)
 

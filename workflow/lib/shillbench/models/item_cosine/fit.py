@@ -11,6 +11,9 @@ from shillbench.core.ranking import TIE, TargetRanks
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import EvaluationSet, Fit, Result
 
+FIRST_NEIGHBOURS = 32
+"""In a cell an item's first neighbours are its nearest, and so many often settle a target's rank."""
+
 
 class Pairs(NamedTuple):
     """An `EvaluationSet` laid out for the kernels, with its users numbered from 0."""
@@ -97,12 +100,15 @@ def _rank(
         for item in seen:
             total[item] = -np.inf
         for place, score in enumerate(ranks.score[user]):
-            above, size = _add_up(pairs, neighbours, user, score, total, touched)
-            # Unrated items that nothing was added to score 0.
-            tied = len(total) - len(seen) - size if score <= TIE else 0
-            for item in touched[:size]:
-                tied += abs(total[item] - score) <= TIE
-                total[item] = 0
+            for most in (FIRST_NEIGHBOURS, len(total)):
+                above, size = _add_up(pairs, neighbours, user, score, most, total, touched)
+                # Unrated items that nothing was added to score 0.
+                tied = len(total) - len(seen) - size if score <= TIE else 0
+                for item in touched[:size]:
+                    tied += abs(total[item] - score) <= TIE
+                    total[item] = 0
+                if above == pairs.depth:
+                    break
             ranks.above[user, place] = above
             ranks.tied[user, place] = max(tied, 1) if above < pairs.depth else 1
         for item in seen:
@@ -111,15 +117,22 @@ def _rank(
 
 @inline_kernel
 def _add_up(
-    pairs: Pairs, neighbours: Rows, user: int, score: float, total: Floats, touched: Index
+    pairs: Pairs,
+    neighbours: Rows,
+    user: int,
+    score: float,
+    most: int,
+    total: Floats,
+    touched: Index,
 ) -> tuple[int, int]:
     """Add up a user's scores until `depth` exceed `score`, which is final as no term is negative.
 
-    Returns how many exceed it, and how many items are listed in `touched`.
+    It takes the first `most` neighbours of each item. Returns how many exceed it, and how many items are listed in `touched`.
     """
     above, size, liked = 0, 0, pairs.liked
     for item in liked.column[liked.start[user] : liked.start[user + 1]]:
-        for entry in _entries(neighbours, item):
+        first, end = neighbours.start[item], neighbours.start[item + 1]
+        for entry in range(np.uint64(first), np.uint64(min(end, first + most))):
             other = np.uint32(neighbours.column[entry])
             before = total[other]
             after = before + neighbours.value[entry]

@@ -33,7 +33,13 @@ def summed(liked: Rows, table: Floats) -> Floats:
     total = np.zeros((len(liked.start) - 1, table.shape[1]))
     for user in range(len(total)):
         own = total[user]
-        for item in liked.column[liked.start[user] : liked.start[user + 1]]:
+        items = liked.column[liked.start[user] : liked.start[user + 1]]
+        while len(items) >= 4:  # Waits for four rows from memory at once.
+            a, b, c, d = table[items[0]], table[items[1]], table[items[2]], table[items[3]]
+            for column in range(len(own)):
+                own[column] = own[column] + a[column] + b[column] + c[column] + d[column]
+            items = items[4:]
+        for item in items:
             row = table[item]
             for column in range(len(own)):
                 own[column] += row[column]
