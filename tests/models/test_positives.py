@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from shillbench.core.arrays import positions
 from shillbench.core.errors import InputError
@@ -48,6 +49,16 @@ def test_trained_and_folded_users_get_their_own_camp(model):
     fit = model.fit(ratings.where(~out), 0).fold_in(ratings.where(out))
     best = np.argsort(-fit.scores(positions(80)), axis=1)[:, :10]
     assert np.take_along_axis(same, best, axis=1).all()
+
+
+@pytest.mark.parametrize(("asked", "given", "used"), [(1, 4, 1), (3, 4, 3), (8, 2, 2)])
+def test_als_gives_the_same_scores_on_the_threads_that_it_gets(asked, given, used):
+    ratings, users = random_ratings(0, users=300, items=80), positions(300)
+    expected = Als().fit(ratings, 0).scores(users)
+    with threadpool_limits(given, "openmp"):
+        fit = Als(threads=asked).fit(ratings, 0)
+    assert (Als(threads=asked).needs(300, 80).threads, fit.model.num_threads) == (asked, used)
+    np.testing.assert_array_equal(fit.scores(users), expected)
 
 
 def test_divergence_names_the_setting():

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from shillbench.data.ratings import Ratings
-from shillbench.models.base import Fit, Model
+from shillbench.models.base import Fit, Model, Needs
 from shillbench.models.shared.factors import FactorFit
 from shillbench.models.shared.positives import implicit_cpu, initial, positives, train
 
@@ -29,6 +29,12 @@ class Als(Model):
         description="The weight of a liked pair, where any other pair has 1. On counts, it is "
         "multiplied by the pair's own weight.",
     )
+    threads: int = Field(
+        1, ge=1, le=1024, description="Processor threads. Their number changes no result."
+    )
+
+    def needs(self, users: int, items: int) -> Needs:
+        return Needs(self.threads)
 
     def fit(self, ratings: Ratings, seed: int) -> Fit:
         model = train(
@@ -37,6 +43,7 @@ class Als(Model):
             INITIAL_SCALE * initial(ratings.user_keys, seed, "users", self.factors),
             INITIAL_SCALE * initial(ratings.item_keys, seed, "items", self.factors),
             fix="a higher `regularisation`",
+            threads=self.threads,
             factors=self.factors,
             iterations=self.epochs,
             regularization=self.regularisation,

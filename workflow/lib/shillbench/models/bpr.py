@@ -1,6 +1,7 @@
 """Bayesian personalised ranking (Rendle et al. 2009), by implicit.
 
-The library samples each negative item in proportion to how often it is liked.
+The library samples each negative item in proportion to how often it is liked. It gets one thread,
+because more would make its results depend on timing.
 """
 
 from dataclasses import dataclass, replace

@@ -55,17 +55,21 @@ def implicit_cpu() -> Any:
     return implicit.cpu
 
 
-def train(kind: Any, ratings: Ratings, p: Singles, q: Singles, fix: str, **settings: Any) -> Any:
+def train(
+    kind: Any, ratings: Ratings, p: Singles, q: Singles, fix: str, threads: int = 1, **settings: Any
+) -> Any:
     """Fit the library's class `kind` from the initial factors p and q.
 
-    `fix` is the advice to give if it diverges. It uses one thread, because more would make its
-    results depend on timing.
+    `fix` is the advice to give if it diverges. It uses no more `threads` than the process was given
+    in OMP_NUM_THREADS.
     """
     from implicit.recommender_base import ModelFitError
-    from threadpoolctl import threadpool_limits
+    from threadpoolctl import ThreadpoolController
 
-    with threadpool_limits(1, "blas"):
-        model = kind(num_threads=1, **settings)
+    pools = ThreadpoolController()
+    given = [pool["num_threads"] for pool in pools.select(user_api="openmp").info()]
+    with pools.limit(limits=1, user_api="blas"):
+        model = kind(num_threads=min([threads, *given]), **settings)
         model.user_factors, model.item_factors = p, q
         try:
             model.fit(positives(require_positives(ratings), weighted=True), show_progress=False)
