@@ -92,10 +92,9 @@ class Command(Model):
         """Run the program, and read what it says of `users`."""
         with TemporaryDirectory(prefix="shillbench-") as scratch:
             answer, messages = Path(scratch, "answer.tsv"), Path(scratch, "messages.txt")
-            values = write_question(Path(scratch), ratings, users, self.times) | {"answer": answer}
-            # Most languages take a seed of 31 bits.
-            texts = {name: str(value) for name, value in values.items()} | {"seed": seed % 2**31}
-            words = [PLACEHOLDER.sub(lambda name: str(texts[name[1]]), word) for word in self.run]
+            files = write_question(Path(scratch), ratings, users, self.times) | {"answer": answer}
+            values = files | {"seed": seed % 2**31}  # Most languages take a seed of 31 bits.
+            words = [PLACEHOLDER.sub(lambda name: str(values[name[1]]), word) for word in self.run]
             has_file = any("{answer}" in word for word in self.run)
             try:
                 _execute(words, messages if has_file else answer, messages, self.timeout)

@@ -81,12 +81,11 @@ def read_reply(path: Path, returns: Returns, ratings: Ratings, users: Index) -> 
         raise InputError(f"answered twice for {named(entry)}. Give each pair one line.")
     rated = ratings.user.astype(np.int64) << 32 | ratings.item
     also_rated = ratings.user[code.take(np.searchsorted(code, rated), mode="clip") == rated]
-    listed = np.bincount(pairs.user, minlength=pairs.count)
-    unrated_listed = listed - np.bincount(also_rated, minlength=pairs.count)
+    given = pairs.by_user()
+    unrated_listed = np.diff(given.start) - np.bincount(also_rated, minlength=pairs.count)
     if returns == "ratings":
         _require_all(unrated_listed, ratings, users)
     lowest = float(pairs.value.min())
-    given = Rows(starts(listed), pairs.item, pairs.value)
     return Reply(users, given, lowest - max(1, abs(lowest)), unrated_listed)
 
 

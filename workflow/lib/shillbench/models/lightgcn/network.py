@@ -11,7 +11,6 @@ from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit
 from shillbench.models.lightgcn import Lightgcn
 from shillbench.models.shared.factors import FactorFit
-from shillbench.models.shared.neural.negatives import negatives
 from shillbench.models.shared.neural.pairs import Pairs, squares
 from shillbench.models.shared.neural.training import Network, Tensor, Weights
 from shillbench.models.shared.positives import positives
@@ -25,8 +24,7 @@ class Graph(Network):
     model: Lightgcn
 
     def __init__(self, model: Lightgcn, liked: Ratings, seed: int) -> None:
-        super().__init__(model, seed)
-        self.liked, self.keys = liked, liked.pair_keys(seed, "positives")
+        super().__init__(model, liked, seed)
         users, by_item = len(liked.users), liked.by_item
         degree = np.concatenate([liked.user_count, liked.item_count])
         row = np.concatenate([liked.user, by_item.row() + users])
@@ -39,8 +37,7 @@ class Graph(Network):
         self.learn(nodes=np.concatenate([p, q]) * (degree > 0)[:, None])
 
     def steps(self, epoch: int) -> Iterator[Iterator[Tensor]]:
-        liked, draws = self.liked, self.draws(self.keys, "negatives", epoch)
-        others = negatives(liked.by_user, draws, len(liked.items), 1)[:, 0]
+        liked, others = self.liked, self.negatives(epoch, 1)[:, 0]
         if self.model.batches == 1:  # The positives are then sorted by item once, for all epochs.
             yield self._loss(self.everything, self._pairs(liked.user, others))
             return

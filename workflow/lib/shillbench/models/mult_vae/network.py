@@ -23,8 +23,7 @@ class Autoencoder(Network):
     model: MultVae
 
     def __init__(self, model: MultVae, liked: Ratings, seed: int) -> None:
-        super().__init__(model, seed)
-        self.liked, self.keys = liked, liked.pair_keys(seed, "positives")
+        super().__init__(model, liked, seed)
         self.users = np.flatnonzero(liked.user_count).astype(np.int32)
         hidden, factors = model.hidden, model.factors
         sd = (2 / (len(liked.items) + hidden)) ** 0.5

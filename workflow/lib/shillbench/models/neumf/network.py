@@ -13,7 +13,6 @@ from shillbench.core.arrays import Floats, Index
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import BLOCK_SCORES, Fit
 from shillbench.models.neumf import Neumf
-from shillbench.models.shared.neural.negatives import negatives
 from shillbench.models.shared.neural.pairs import Pairs, squares
 from shillbench.models.shared.neural.training import Network, Tensor, Weights, threads, train
 
@@ -31,8 +30,7 @@ class Towers(Network):
     def __init__(
         self, model: Neumf, liked: Ratings, seed: int, fixed: Weights | None = None
     ) -> None:
-        super().__init__(model, seed)
-        self.liked, self.keys = liked, liked.pair_keys(seed, "positives")
+        super().__init__(model, liked, seed)
         self.fixed = {name: self.tensor(values) for name, values in (fixed or {}).items()}
         width, widths = 2 * model.factors, [2 * model.factors, *model.layers, 1]
         p = self.embedding(liked.user_keys, "users", width, INITIAL_SD)
@@ -45,11 +43,9 @@ class Towers(Network):
                 self.learn(**{f"bias{depth}": np.zeros(shape[1])})
 
     def steps(self, epoch: int) -> Iterator[Iterator[Tensor]]:
-        liked, draws = self.liked, self.draws(self.keys, "negatives", epoch)
-        others = negatives(liked.by_user, draws, len(liked.items), self.model.negatives)
-        items = np.column_stack([liked.item, others])
+        items = np.column_stack([self.liked.item, self.negatives(epoch, self.model.negatives)])
         for batch in self.batches(self.keys, epoch):
-            yield self._losses(liked.user[batch], items[batch])
+            yield self._losses(self.liked.user[batch], items[batch])
 
     def _losses(self, users: Index, items: Index) -> Iterator[Tensor]:
         """`items` has a row for each of `users`: a positive, then its negatives."""
@@ -74,7 +70,7 @@ class Towers(Network):
 
 
 def _sides(w: dict[str, Any]) -> tuple[Any, Any, Any, Any]:
-    """The factors, and each side's share of the first layer, which is so not made for each pair."""
+    """The factors, and each side's share of the first layer, which all its pairs reuse."""
     factors = len(w["scale"])
     return (
         w["users"][:, :factors] * w["scale"],

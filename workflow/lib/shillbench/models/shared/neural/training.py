@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from shillbench.core.arrays import Index, Keys, Singles, grouping, starts
 from shillbench.core.errors import InputError
 from shillbench.core.randomness import key, mix, stream
+from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit
 from shillbench.models.shared.neural import Neural
+from shillbench.models.shared.neural.negatives import negatives
 from shillbench.models.shared.positives import initial
 
 Tensor = Any
@@ -29,14 +31,15 @@ class Network(ABC):
     Losses are sums and not means, so that fake users do not rescale anyone else's gradient.
     """
 
-    def __init__(self, model: Neural, seed: int) -> None:
+    def __init__(self, model: Neural, liked: Ratings, seed: int) -> None:
         if model.device == "cuda" and not torch.cuda.is_available():
             cause = "finds no GPU" if torch.version.cuda else "was built without CUDA"
             raise InputError(
                 f"The model {model.name} has `device: cuda`, and PyTorch {torch.__version__} "
                 f"{cause}. Set `device: cpu`, or run on a machine with a GPU and a CUDA build."
             )
-        self.model, self.seed = model, seed
+        self.model, self.liked, self.seed = model, liked, seed
+        self.keys = liked.pair_keys(seed, "positives")
         self.weights: dict[str, Tensor] = {}
 
     @abstractmethod
@@ -68,6 +71,11 @@ class Network(ABC):
     def draws(self, keys: Keys, what: str, epoch: int) -> Keys:
         """A new hash of each key in each epoch."""
         return mix(keys, key(self.seed, what, epoch))
+
+    def negatives(self, epoch: int, count: int) -> Index:
+        """positives x `count` items that the positive's user does not like, new in each epoch."""
+        draws = self.draws(self.keys, "negatives", epoch)
+        return negatives(self.liked.by_user, draws, len(self.liked.items), count)
 
     def batches(self, keys: Keys, epoch: int) -> list[Index]:
         """The ascending positions of each batch. A key's batch does not depend on the others."""
