@@ -1,6 +1,8 @@
 """`shillbench run`: Snakemake on the bundled workflow, in the current folder."""
 
 import argparse
+import atexit
+import gc
 from pathlib import Path
 
 from shillbench.config.files import load_config
@@ -32,6 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    # Modules and jobs live to the end. Searching them for garbage was a quarter of an idle run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from snakemake.cli import main as snakemake
 
     bare = _bare_configs(args.rest)
