@@ -1,11 +1,14 @@
-"""Edits that come and go while a run is under way."""
+"""A script's side of a job, and edits that come and go while a run is under way."""
 
+import subprocess
+import sys
 from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
 
-from shillbench.pipeline import job, receipts
+from shillbench.core.bundle import PACKAGE
+from shillbench.pipeline import job, process, receipts
 from shillbench.pipeline.digests import digest, write_record
 
 
@@ -19,7 +22,7 @@ def script(tmp_path):
 @pytest.fixture
 def call(script, tmp_path, monkeypatch):
     """What Snakemake hands the script, for a job that is planned but has not started."""
-    monkeypatch.setattr(job, "_printing_to", lambda log: nullcontext())
+    monkeypatch.setattr(process, "printing_to", lambda log: nullcontext())
     monkeypatch.setattr(job.gc, "freeze", lambda: None)
     results = str(tmp_path / "results")
     params = SimpleNamespace(spec=receipts.job_spec("job", {}, str(script), [], results, results))
@@ -53,3 +56,23 @@ def test_a_job_refuses_a_file_that_earlier_jobs_saw_with_other_content(call, tmp
     with pytest.raises(SystemExit), job.running({"snakemake": call}):
         pass
     assert "weights.csv changed during the run" in call.log[0].read_text()
+
+
+def test_garbage_is_collected_in_a_job_and_outside_one_but_not_among_its_imports():
+    code = """if True:
+        import gc, sys, types
+        if sys.argv[1:]:
+            snakemake = types.SimpleNamespace(resources={}, threads=1)
+        from shillbench.pipeline import process
+        print(gc.isenabled())
+        if sys.argv[1:]:
+            process.prepare(snakemake, "cell.py")
+            print(gc.isenabled())
+    """
+
+    def said(*words):
+        command = [sys.executable, "-B", "-c", code, *words]
+        return subprocess.check_output(command, cwd=PACKAGE.parent, text=True).split()
+
+    assert said() == ["True"]
+    assert said("job") == ["False", "True"]

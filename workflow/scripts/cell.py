@@ -1,5 +1,6 @@
 """Refit one model after each injection of one attack, and measure what moved."""
 
+from shillbench.pipeline.job import running
 from shillbench.attacks.shared.stored import read_profiles
 from shillbench.config.recipe import assemble
 from shillbench.core.storage import read_parquet, write_json, write_parquet
@@ -7,7 +8,6 @@ from shillbench.data.dataset import Dataset
 from shillbench.evaluation.cell import measure_cell
 from shillbench.evaluation.seeds import measure_seeds
 from shillbench.graph.features import Features
-from shillbench.pipeline.job import running
 from shillbench.pipeline.progress import Progress
 
 with running(globals()) as job:

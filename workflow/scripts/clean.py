@@ -1,11 +1,11 @@
 """Fit one model on one dataset's clean ratings, and measure what its cells start from."""
 
+from shillbench.pipeline.job import running
 from shillbench.config.recipe import assemble, require_times
 from shillbench.core.storage import write_json, write_parquet
 from shillbench.data.dataset import Dataset
 from shillbench.evaluation.clean import measure_clean
 from shillbench.graph.features import Features
-from shillbench.pipeline.job import running
 
 with running(globals()) as job:
     model = assemble(job.settings["recipe"], job.tuning(), job.optional("features", Features.load))

@@ -1,10 +1,10 @@
 """Filter and split one dataset's ratings, and choose its targets."""
 
+from shillbench.pipeline.job import running
 from shillbench.core.storage import write_json
 from shillbench.data.io.read import Reading
 from shillbench.data.prepare import prepare_reading
 from shillbench.graph.neighbourhood import Neighbourhood
-from shillbench.pipeline.job import running
 
 with running(globals()) as job:
     graph = job.optional("graph", Neighbourhood.load)

@@ -1,5 +1,6 @@
 """Score each detector on each injection of one attack."""
 
+from shillbench.pipeline.job import running
 from shillbench.attacks.shared.stored import read_profiles
 from shillbench.core.components import build
 from shillbench.core.storage import write_parquet
@@ -7,7 +8,6 @@ from shillbench.data.dataset import Dataset
 from shillbench.defences.base import Detector
 from shillbench.evaluation.detection import measure_detection
 from shillbench.graph.features import Features
-from shillbench.pipeline.job import running
 
 with running(globals()) as job:
     dataset, intent = Dataset.load(job.input.dataset), job.settings["intent"]

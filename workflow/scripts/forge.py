@@ -1,5 +1,6 @@
 """Forge the fake profiles of one attack at one size, for every target."""
 
+from shillbench.pipeline.job import running
 from shillbench.attacks.base import Attack
 from shillbench.attacks.shared.forge import forge, semantics
 from shillbench.attacks.shared.stored import write_profiles
@@ -7,7 +8,6 @@ from shillbench.core.components import build
 from shillbench.core.storage import write_json
 from shillbench.data.dataset import Dataset
 from shillbench.graph.features import Features
-from shillbench.pipeline.job import running
 
 with running(globals()) as job:
     dataset, attack = Dataset.load(job.input.dataset), build(job.settings["attack"], Attack)

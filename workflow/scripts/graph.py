@@ -4,10 +4,10 @@ import sys
 
 import numpy as np
 
+from shillbench.pipeline.job import running
 from shillbench.graph.neighbourhood import skipped_lines
 from shillbench.graph.read import read_graph
 from shillbench.graph.settings import GraphSource
-from shillbench.pipeline.job import running
 
 with running(globals()) as job:
     source, items = GraphSource(**job.settings["source"]), np.load(job.input.ratings)["items"]

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from shillbench.pipeline.job import running
 from shillbench.attacks.base import Attack
 from shillbench.attacks.shared.budget import fake_count
 from shillbench.attacks.shared.forge import forge_counts, semantics
@@ -12,7 +13,6 @@ from shillbench.data.dataset import Dataset
 from shillbench.defences.base import Detector
 from shillbench.evaluation.search import AccountSearch
 from shillbench.graph.features import Features
-from shillbench.pipeline.job import running
 from shillbench.pipeline.progress import Progress
 
 with running(globals()) as job:

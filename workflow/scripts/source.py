@@ -2,11 +2,11 @@
 
 import sys
 
+from shillbench.pipeline.job import running
 from shillbench.core.storage import write_json
 from shillbench.data.settings import Origin
 from shillbench.data.source import make_files
 from shillbench.pipeline.digests import digest
-from shillbench.pipeline.job import running
 
 with running(globals()) as job:
     origin = Origin.model_validate(job.settings["origin"])

@@ -1,10 +1,10 @@
 """Gather the cells into the final tables, with their statistics and their provenance."""
 
+from shillbench.pipeline.job import running
 from shillbench.analysis.outline import Outline
 from shillbench.analysis.tables import tabulate
 from shillbench.core.storage import write_json
 from shillbench.core.tsv import write_table
-from shillbench.pipeline.job import running
 from shillbench.pipeline.provenance import provenance
 from shillbench.report.audit import audit
 from shillbench.report.findings.compose import compose

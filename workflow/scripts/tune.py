@@ -1,10 +1,10 @@
 """Pick one model's settings for one dataset by cross-validation."""
 
+from shillbench.pipeline.job import running
 from shillbench.core.storage import write_json
 from shillbench.core.withheld import withheld_tuning
 from shillbench.data.dataset import Dataset
 from shillbench.evaluation.tuning import tune
-from shillbench.pipeline.job import running
 
 with running(globals()) as job:
     model = job.settings["model"]

@@ -1,6 +1,5 @@
 """The script's side of a job: outputs that appear whole, a receipt, and the cause of a failure."""
 
-import faulthandler
 import gc
 import os
 import shutil
@@ -17,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from shillbench.core.errors import InputError
 from shillbench.core.withheld import redacted, revealed, runs_user_code
-from shillbench.pipeline import environment, folders, receipts
+from shillbench.pipeline import environment, folders, process, receipts
 from shillbench.pipeline.digests import digest, read_record, text_digest, unique_name
 
 if TYPE_CHECKING:
@@ -105,15 +104,9 @@ def running(script: dict[str, Any]) -> Iterator[Job]:
     call, secrets = script["snakemake"], environment.take()
     spec: receipts.JobSpec = call.params.spec
     spec["settings"] = revealed(spec["settings"], secrets)
-    # Snakemake adds the scripts' folder, where our dataset.py would be taken for a plug-in's own.
-    name = Path(spec["script"]).name
-    sys.path[:] = [folder for folder in sys.path if not _holds_scripts(folder, name)]
-    if (cpus := call.resources.get("cpus_per_task") or 0) > call.threads:
-        _use_threads(cpus)
-    # Imported modules live to the end. Searching them for garbage is a large part of a short job.
-    gc.freeze()
+    process.prepare(call, Path(spec["script"]).name)
     try:
-        with _printing_to(call.log[0]), _receipted(call, spec, secrets) as job:
+        with process.printing_to(call.log[0]), _receipted(call, spec, secrets) as job:
             yield job
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
@@ -127,7 +120,7 @@ def running(script: dict[str, Any]) -> Iterator[Job]:
         except OSError:  # As on a full disk.
             sys.exit(f"shillbench: {cause}")
         sys.exit(1)
-    gc.freeze()
+    gc.freeze()  # Or Python's exit would search all that the job has made for garbage.
 
 
 @contextmanager
@@ -164,15 +157,6 @@ def _receipted(call: Any, spec: receipts.JobSpec, secrets: dict[str, str]) -> It
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _use_threads(count: int) -> None:
-    """Do for the processors that Slurm allotted what Snakemake does for a job's `threads`."""
-    from threadpoolctl import threadpool_limits
-
-    names = ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")
-    os.environ.update({f"{name}_NUM_THREADS": str(count) for name in names})
-    threadpool_limits(count)  # For the libraries that are loaded already.
-
-
 def _watch(
     spec: receipts.JobSpec, checksum: receipts.Checksum, earlier: dict[str, Any]
 ) -> "Watch | None":
@@ -188,26 +172,3 @@ def _watch(
 def _refuse_edits(spec: receipts.JobSpec, files: list[str]) -> None:
     if files or receipts.code_changed(spec):
         raise InputError(f"{', '.join(files) or 'The code'} changed during the run. Run again.")
-
-
-def _holds_scripts(folder: str, script: str) -> bool:
-    return os.path.basename(folder) == "scripts" and os.path.exists(f"{folder}/{script}")
-
-
-@contextmanager
-def _printing_to(log: str) -> Iterator[None]:
-    """The main process shows what is in the log, so a job's words reach it from any machine."""
-    before = {stream: os.dup(stream.fileno()) for stream in (sys.stdout, sys.stderr)}
-    with open(log, "wb") as file:
-        for stream in before:
-            stream.reconfigure(encoding="utf-8", line_buffering=True)  # type: ignore[union-attr]
-            os.dup2(file.fileno(), stream.fileno())
-    faulthandler.enable()
-    try:
-        yield
-    finally:
-        for stream, original in before.items():
-            try:
-                stream.flush()
-            finally:
-                os.dup2(original, stream.fileno())

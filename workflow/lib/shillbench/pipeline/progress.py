@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from shillbench.pipeline.job import Job
 from shillbench.core.storage import Columns
 from shillbench.evaluation.cell import Refits
 from shillbench.evaluation.stopwatch import timed
 from shillbench.pipeline import receipts
-from shillbench.pipeline.job import Job
 
 SECONDS_BETWEEN_WRITES = 2.0
 """So a cell of short refits loses at most this much, and a short cell writes nothing."""
