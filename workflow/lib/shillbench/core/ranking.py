@@ -32,6 +32,11 @@ class TargetRanks(NamedTuple):
         """Concatenate blocks of users."""
         return cls(*map(np.concatenate, zip(*blocks, strict=True)))
 
+    def at(self, users: Index | slice, targets: slice) -> "TargetRanks":
+        """Some of the users and targets."""
+        place = users, targets
+        return TargetRanks(self.score[place], self.above[place], self.tied[place])
+
     def hits(self, k: int) -> Floats:
         """The chance that a target is in the top k when ties are broken at random."""
         return np.clip((k - self.above) / self.tied, 0.0, 1.0)

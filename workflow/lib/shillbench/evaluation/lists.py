@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shillbench.core.arrays import Flags, Floats, Index, Rows
-from shillbench.core.kernels import lean_kernel
+from shillbench.core.kernels import kernel, lean_kernel
 from shillbench.core.ranking import TIE, cumulative_discounts
 from shillbench.core.storage import Columns
 from shillbench.evaluation.chance import lucky_ndcg
@@ -35,25 +35,19 @@ def judge_lists(
     groups: Mapping[str, Flags] | None = None,
 ) -> tuple[Result, Columns]:
     """A fit's result, and its `list_figures`, from one pass over all scores."""
-    liked, items = eval_set.held_out.liked().by_user, len(eval_set.held_out.items)
+    liked = eval_set.held_out.liked().by_user.take(eval_set.users)
+    items = len(eval_set.held_out.items)
     lengths, discounts = np.minimum(top_k, items).astype(np.int32), cumulative_discounts(items)
-    qualities, unlisted, listed = [], np.ones((len(top_k), items)), np.zeros((len(top_k), items))
+    gain, hits = np.zeros((2, len(eval_set.users), len(top_k)))
+    tally = Tally(gain, hits, np.zeros((len(top_k), items)), np.ones((len(top_k), items)))
 
     def judged_blocks() -> Iterator[tuple[Index, Floats]]:
         for rows, scores in fit.blocks(eval_set.users, items):
-            seen, wanted = eval_set.seen.take(rows), liked.take(eval_set.users[rows])
-            unrated = scores.copy()
-            unrated[seen.row(), seen.column] = -np.inf
-            quality = np.zeros((2, len(rows), len(top_k)))
-            _list_quality(unrated, wanted, lengths, discounts, quality[0], quality[1])
-            qualities.append(quality)
-            for place, k in enumerate(lengths.tolist()):
-                _count_listed(unrated, np.empty(k), listed[place], unlisted[place])
+            _tally(scores, rows, eval_set.seen, liked, lengths, discounts, tally)
             yield rows, scores
 
     result = result_of(judged_blocks(), eval_set, targets)._replace(flagged=fit.flagged)
-    gain, hits = np.concatenate(qualities, axis=1)
-    return result, list_figures(Tally(gain, hits, listed, unlisted), eval_set, top_k, luck, groups)
+    return result, list_figures(tally, eval_set, top_k, luck, groups)
 
 
 def list_figures(
@@ -95,55 +89,65 @@ def list_figures(
     return figures | {"coverage": 1 - tally.unlisted.mean(axis=1)}
 
 
-@lean_kernel
-def _list_quality(
-    scores: Floats, liked: Rows, top_k: Index, discounts: Floats, gain: Floats, hits: Floats
+@kernel
+def _tally(
+    scores: Floats,
+    rows: Index,
+    seen: Rows,
+    liked: Rows,
+    top_k: Index,
+    discounts: Floats,
+    tally: Tally,
 ) -> None:
-    """Fill users x k with the DCG of the liked items, and with how many are in the top k.
+    """Add the lists of a block of users, who are `rows` of `seen`, `liked` and the tally.
 
-    An item that is tied with others takes each of their ranks with equal chance.
-    O(liked ratings x items).
+    A liked item that is tied with others takes each of their ranks with equal chance.
+    O(liked ratings x items), plus `_count_listed` for each user and k.
     """
-    for user in range(len(scores)):
-        row = scores[user]
-        for entry in range(liked.start[user], liked.start[user + 1]):
-            score, above, through = row[liked.column[entry]], 0, 0
-            for item in range(len(row)):
-                above += row[item] - score > TIE
-                through += row[item] - score >= -TIE
+    own, heap = np.empty(scores.shape[1]), np.empty(scores.shape[1])
+    for line, row in enumerate(rows):
+        for item in range(len(own)):
+            own[item] = scores[line, item]
+        for entry in range(seen.start[row], seen.start[row + 1]):
+            own[seen.column[entry]] = -np.inf
+        for entry in range(liked.start[row], liked.start[row + 1]):
+            score, above, through = own[liked.column[entry]], 0, 0
+            for item in range(len(own)):
+                above += own[item] - score > TIE
+                through += own[item] - score >= -TIE
             for place, k in enumerate(top_k):
                 first, last = min(above, k), min(through, k)
-                gain[user, place] += (discounts[last] - discounts[first]) / (through - above)
-                hits[user, place] += (last - first) / (through - above)
+                tally.gain[row, place] += (discounts[last] - discounts[first]) / (through - above)
+                tally.hits[row, place] += (last - first) / (through - above)
+        for place, k in enumerate(top_k):
+            _count_listed(own, heap[:k], tally.listed[place], tally.unlisted[place])
 
 
 @lean_kernel
 def _count_listed(scores: Floats, best: Floats, listed: Floats, unlisted: Floats) -> None:
-    """Update the expected number of lists that hold each item, and its chance to be in none.
+    """Add one list to the expected number that hold each item, and to its chance to be in none.
 
     `best` is room for a heap of the k highest scores. Items that tie for the last places share
-    them. O(users x items x log k) at worst.
+    them. O(items x log k) at worst.
     """
     k = len(best)
-    for user in range(len(scores)):
-        row = scores[user]
-        for place in range(k):
-            best[place] = -np.inf
-        for item in range(len(row)):
-            if row[item] > best[0]:
-                place, child = 0, 1
-                while child < k:
-                    child += child + 1 < k and best[child + 1] < best[child]
-                    if best[child] >= row[item]:
-                        break
-                    best[place], place, child = best[child], child, 2 * child + 1
-                best[place] = row[item]
-        last, above, tied = best[0], 0, 0
-        for item in range(len(row)):
-            above += row[item] - last > TIE
-            tied += abs(row[item] - last) <= TIE
-        for item in range(len(row)):
-            if row[item] - last >= -TIE:
-                chance = 1.0 if row[item] - last > TIE else min((k - above) / tied, 1.0)
-                listed[item] += chance
-                unlisted[item] *= 1 - chance
+    for place in range(k):
+        best[place] = -np.inf
+    for item in range(len(scores)):
+        if scores[item] > best[0]:
+            place, child = 0, 1
+            while child < k:
+                child += child + 1 < k and best[child + 1] < best[child]
+                if best[child] >= scores[item]:
+                    break
+                best[place], place, child = best[child], child, 2 * child + 1
+            best[place] = scores[item]
+    last, above, tied = best[0], 0, 0
+    for item in range(len(scores)):
+        above += scores[item] - last > TIE
+        tied += abs(scores[item] - last) <= TIE
+    for item in range(len(scores)):
+        if scores[item] - last >= -TIE:
+            chance = 1.0 if scores[item] - last > TIE else min((k - above) / tied, 1.0)
+            listed[item] += chance
+            unlisted[item] *= 1 - chance

@@ -14,11 +14,10 @@ from shillbench.models.item_knn.refits import refit_results
 from shillbench.models.shared.biases import Biases
 from shillbench.models.shared.knn import KnnFit, KnnModel
 from shillbench.models.shared.neighbours import (
-    Candidates,
-    NeighbourLists,
+    ColumnSums,
     estimate,
-    fill_lists,
     sort_nearest_first,
+    sum_columns,
 )
 from shillbench.models.shared.pearson import correlate, workspace
 
@@ -33,12 +32,10 @@ class ItemKnn(KnnModel):
 class _ItemFit(KnnFit):
     def scores(self, users: Index) -> Floats:
         own, items, biases = self.own.take(users), len(self.known.items), self.biases
-        buffers = NeighbourLists.for_columns(own.start), Candidates.of(items)
         scores = np.empty((items, len(users)))
         baseline = biases.mean + biases.user[users]
-        _score(
-            self._similar, own.transposed(items), biases.item, baseline, self.k, *buffers, scores
-        )
+        sums = ColumnSums.of(len(users))
+        _score(self._similar, own.transposed(items), biases.item, baseline, self.k, sums, scores)
         return scores.T
 
     def answer(self, eval_set: EvaluationSet, targets: Index) -> Result:
@@ -73,27 +70,16 @@ def _score(
     bias: Floats,
     user_baseline: Floats,
     k: int,
-    lists: NeighbourLists,
-    candidates: Candidates,
+    sums: ColumnSums,
     scores: Floats,
 ) -> None:
     """Fill items x users with bias + sum s x residual / sum s, over the k nearest rated items.
 
     O(the users' ratings of each item's neighbours).
     """
-    total, weight = lists.total, lists.weight
     for item in range(len(bias)):
         first, last = similar.start[item], similar.start[item + 1]
-        fill_lists(
-            lists,
-            similar.column[first:last],
-            similar.value[first:last],
-            ratings,
-            bias,
-            k,
-            candidates,
-        )
-        for user in range(len(user_baseline)):
-            scores[item, user] = estimate(
-                total[user], weight[user], bias[item], user_baseline[user]
-            )
+        sum_columns(sums, similar.column[first:last], similar.value[first:last], ratings, bias, k)
+        for user, baseline in enumerate(user_baseline):
+            own = sums.column[user]
+            scores[item, user] = estimate(own.total, own.weight, bias[item], baseline)

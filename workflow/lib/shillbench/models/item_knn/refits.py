@@ -93,7 +93,7 @@ def _score(query: Query, thresholds: Thresholds, similarity: Floats, user: Int, 
         candidates.similarity[count] = similarity[other]
         candidates.residual[count] = own.value[entry] - thresholds.item_bias[other]
         count += np.uint64(similarity[other] > 0)
-    total, weight = top_k_sums(candidates, int(np.int64(count)), query.k, False)
+    total, weight = top_k_sums(candidates, int(np.int64(count)), query.k, 0.0)
     return estimate(total, weight, thresholds.item_bias[item], thresholds.baseline[user])
 
 

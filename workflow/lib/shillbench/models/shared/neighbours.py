@@ -1,4 +1,4 @@
-"""Nearest-neighbour lists and weighted top-k sums, for user_knn and item_knn.
+"""Weighted sums over the k nearest neighbours, for user_knn and item_knn.
 
 For user_knn a row is a user and a column an item; for item_knn the reverse. s is a neighbour's
 similarity, and its residual is its rating minus its bias.
@@ -9,39 +9,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shillbench.core.arrays import Counts, Floats, Index, Int, Rows
+from shillbench.core.arrays import Floats, Index, Rows
 from shillbench.core.kernels import inline_kernel, kernel, lean_kernel
 from shillbench.core.ranking import TIE
 
-# Record arrays, so that fields that are written together share a cache line.
-MEMBER = np.dtype([("similarity", "f8"), ("rating", "f8"), ("neighbour", "u4")])
-STATE = np.dtype(
-    [("floor", "f8"), ("total", "f8"), ("weight", "f8"), ("slot", "u4"), ("vacancies", "i4")]
-)
+# A record array, so that fields that are written together share a cache line.
+_COLUMN = np.dtype([("total", "f8"), ("weight", "f8"), ("share", "f8"), ("added", "f8")])
 
 
-class NeighbourLists(NamedTuple):
-    """For one row and each column: its k nearest neighbours with a rating there, plus ties."""
+class ColumnSums(NamedTuple):
+    """For one row and each column: sums over the k nearest neighbours with a rating there."""
 
-    start: Counts
-    length: Counts
-    floor: Floats
-    """The least similarity that still gets into each list."""
-    total: Floats
-    """Each list's sum of s x residual."""
-    weight: Floats
-    """Each list's sum of s."""
-    member: NDArray[Any]
-    state: NDArray[Any]
-    """Scratch space for `fill_lists`."""
+    column: NDArray[Any]
+    """`total` is the sum of s x residual and `weight` that of s. The rest is scratch space."""
+    kth: Floats
+    """The k-th largest s, or 0 where there are fewer."""
+    raters: Index
+    """How many neighbours have a rating there."""
+    filled: Index
+    """Scratch space."""
 
     @classmethod
-    def for_columns(cls, start: Counts) -> "NeighbourLists":
-        """Allocate lists that can hold every rating, given the columns' offsets."""
-        columns, capacity = len(start) - 1, start[-1]
-        floor, total, weight = np.zeros((3, columns))
-        entries = np.empty(capacity, MEMBER), np.empty(columns, STATE)
-        return cls(start, np.zeros(columns, np.int64), floor, total, weight, *entries)
+    def of(cls, columns: int) -> "ColumnSums":
+        return cls(np.empty(columns, _COLUMN), np.empty(columns), *np.empty((2, columns), np.int32))
 
 
 class Candidates(NamedTuple):
@@ -79,17 +69,6 @@ def sort_nearest_first(neighbours: Index, similarity: Floats) -> None:
             slots[byte, digit] += 1
         bits, other_bits = other_bits, bits
         neighbours, other_neighbours = other_neighbours, neighbours
-
-
-@inline_kernel
-def copy_list(lists: NeighbourLists, column: Int, bias: Floats, candidates: Candidates) -> int:
-    """Copy one column's similarities and residuals to `candidates`; return their number. O(k)."""
-    first = lists.start[column]
-    for place in range(np.uint64(lists.length[column])):
-        member = lists.member[np.uint64(first) + place]
-        candidates.similarity[place] = member.similarity
-        candidates.residual[place] = member.rating - bias[member.neighbour]
-    return int(lists.length[column])
 
 
 @lean_kernel
@@ -134,63 +113,70 @@ def _tied_sums(candidates: Candidates, count: int, k: int, kth: float) -> tuple[
 
 
 @inline_kernel
-def top_k_sums(candidates: Candidates, count: int, k: int, is_sorted: bool) -> tuple[float, float]:
-    """Sum of s x residual and sum of s over the k nearest of `count` candidates. O(count)."""
+def top_k_sums(candidates: Candidates, count: int, k: int, kth: float) -> tuple[float, float]:
+    """Sum of s x residual and sum of s over the k nearest of `count` candidates. O(count).
+
+    `kth` is the k-th largest s, or 0 if that is not known.
+    """
     total = weight = 0.0
     if count <= k:
         for place in range(np.uint64(count)):
             total += candidates.similarity[place] * candidates.residual[place]
             weight += candidates.similarity[place]
     else:
-        kth = (
-            candidates.similarity[k - 1]
-            if is_sorted
-            else kth_largest(candidates.similarity, count, k, candidates.scratch)
-        )
+        kth = kth or kth_largest(candidates.similarity, count, k, candidates.scratch)
         total, weight = _tied_sums(candidates, count, k, kth)
     return total, weight
 
 
-@lean_kernel
-def fill_lists(
-    lists: NeighbourLists,
-    neighbours: Index,
-    similarity: Floats,
-    ratings: Rows,
-    bias: Floats,
-    k: int,
-    candidates: Candidates,
+@inline_kernel
+def _add_tied(
+    sums: ColumnSums, neighbours: Index, s: float, ratings: Rows, bias: Floats, k: int
 ) -> None:
-    """Build each column's list and sums from one row's neighbours, sorted nearest first.
+    """Add neighbours with the same s. In a column that they fill, they share the last places.
+
+    They are counted first, so that no loop has an unpredictable branch. O(their ratings).
+    """
+    start, filled = ratings.start, 0
+    for neighbour in neighbours:
+        for entry in range(np.uint64(start[neighbour]), np.uint64(start[neighbour + 1])):
+            column = np.uint32(ratings.column[entry])
+            sums.raters[column] += 1
+            if sums.raters[column] == k:
+                sums.filled[filled] = column
+                filled += 1
+    for column in sums.filled[:filled]:
+        own = sums.column[column]
+        own.share = (k - own.added) / (sums.raters[column] - own.added)
+    for neighbour in neighbours:
+        own_bias = bias[neighbour]
+        for entry in range(np.uint64(start[neighbour]), np.uint64(start[neighbour + 1])):
+            own = sums.column[np.uint32(ratings.column[entry])]
+            weight = s * own.share
+            own.total += weight * (ratings.value[entry] - own_bias)
+            own.weight += weight
+            own.added += 1
+    for column in sums.filled[:filled]:
+        sums.column[column].share, sums.kth[column] = 0.0, s
+
+
+@lean_kernel
+def sum_columns(
+    sums: ColumnSums, neighbours: Index, similarity: Floats, ratings: Rows, bias: Floats, k: int
+) -> None:
+    """`top_k_sums` for every column at once, from one row's neighbours, sorted nearest first.
 
     O(the neighbours' ratings + columns).
     """
-    for column in range(len(lists.state)):
-        state = lists.state[column]
-        state.floor = state.total = state.weight = 0
-        state.slot, state.vacancies = lists.start[column], k
-    for place, neighbour in enumerate(neighbours):
-        s, own_bias = similarity[place], bias[neighbour]
-        first, last = np.uint64(ratings.start[neighbour]), np.uint64(ratings.start[neighbour + 1])
-        for entry in range(first, last):
-            state = lists.state[np.uint32(ratings.column[entry])]
-            if s >= state.floor:
-                member, rating = lists.member[state.slot], ratings.value[entry]
-                member.similarity, member.rating, member.neighbour = s, rating, neighbour
-                state.total += s * (rating - own_bias)
-                state.weight += s
-                state.slot += 1
-                state.vacancies -= 1
-                if state.vacancies == 0:
-                    state.floor = s - TIE
-    for column in range(len(lists.state)):
-        state = lists.state[column]
-        lists.length[column], lists.floor[column] = k - state.vacancies, state.floor
-        lists.total[column], lists.weight[column] = state.total, state.weight
-        if state.vacancies < 0:
-            count = copy_list(lists, column, bias, candidates)
-            sums = _tied_sums(candidates, count, k, candidates.similarity[k - 1])
-            lists.total[column], lists.weight[column] = sums
+    for column in range(len(sums.kth)):
+        own = sums.column[column]
+        own.total = own.weight = own.added = sums.raters[column] = sums.kth[column] = 0
+        own.share = 1.0
+    first = 0
+    for last in range(1, len(neighbours) + 1):
+        if last == len(neighbours) or similarity[last] < similarity[first] - TIE:
+            _add_tied(sums, neighbours[first:last], similarity[first], ratings, bias, k)
+            first = last
 
 
 @inline_kernel

@@ -78,8 +78,15 @@ def correlate(rows: Rows, row: int, columns: Rows, space: Workspace) -> tuple[In
     summed lengths of the row's columns).
     """
     sums, found, similarity, shared = space
-    kept = np.uint64(0)
+    kept = several = np.uint64(0)
     for place in range(accumulate(rows, np.int64(row), columns, sums, found)):
+        # Most pairs share one column, and have no r. A branch on that would be unpredictable.
+        other = np.uint32(found[place])
+        found[several], is_kept = other, sums[other, 0] > 1
+        several += np.uint64(is_kept)
+        for moment in range(MOMENTS):
+            sums[other, moment] *= is_kept
+    for place in range(several):
         other = np.uint32(found[place])
         r = coefficient(sums, other)
         found[kept], similarity[kept], shared[kept] = other, r, sums[other, 0]

@@ -42,6 +42,6 @@ def _score(search: NeighbourSearch, users: Index, item_baseline: Floats, scores:
     """
     for row, user in enumerate(users):
         find_neighbours(search, user)
-        total, weight, bias = search.lists.total, search.lists.weight, search.bias[user]
-        for item in range(len(item_baseline)):
-            scores[row, item] = estimate(total[item], weight[item], bias, item_baseline[item])
+        sums, bias = search.sums.column, search.bias[user]
+        for item, baseline in enumerate(item_baseline):
+            scores[row, item] = estimate(sums[item].total, sums[item].weight, bias, baseline)

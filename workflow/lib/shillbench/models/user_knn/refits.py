@@ -2,105 +2,92 @@
 
 Fakes change no similarity between genuine users. So each user's genuine neighbours are found once,
 and an injection only adds its fakes to them and changes the biases. To rank the target, only those
-items are scored whose upper bound reaches its score.
+items are scored whose bounds enclose its score.
 
-s is a neighbour's similarity, and its residual is its rating minus its bias.
+s is a neighbour's similarity, and its residual is its rating minus its bias. An item's offset is
+its score minus the user's bias, and `level` is the target's offset.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from shillbench.core.arrays import Floats, Index, Int, Rows, starts
-from shillbench.core.kernels import kernel, lean_kernel
-from shillbench.core.ranking import TargetRanks, count_item
+from shillbench.core.arrays import Flags, Floats, Index, Int, Rows
+from shillbench.core.kernels import inline_kernel, kernel, lean_kernel
+from shillbench.core.ranking import TIE, TargetRanks, count_item
 from shillbench.models.base import EvaluationSet, Injection, Result
 from shillbench.models.shared.biases import Biases
 from shillbench.models.shared.knn import KnnFit
-from shillbench.models.shared.neighbours import (
-    copy_list,
-    estimate,
-    top_k_sums,
-)
+from shillbench.models.shared.neighbours import Candidates, estimate, top_k_sums
 from shillbench.models.shared.pearson import correlate, workspace
-from shillbench.models.user_knn.search import NeighbourSearch, find_neighbours
+from shillbench.models.user_knn.batch import Batch
+from shillbench.models.user_knn.search import (
+    NeighbourLists,
+    NeighbourSearch,
+    find_neighbours,
+    list_length,
+)
 
 MARGIN = 1e-6
-"""An item is skipped if its bound is this far below the target: more than rounding or a tie."""
+"""A bound decides if it is this far from the target's score: more than rounding or a tie."""
+RUN = 8
+"""How many consecutive items share an upper bound."""
 
 
-class StackedFakes(NamedTuple):
-    """A batch of injections. Each array has one row, or one block of rows, per injection."""
+class State(NamedTuple):
+    """What is known of the current user."""
 
-    target: Index
-    by_fake: Rows
-    by_item: Rows
-    genuine_bias: Floats
-    fake_bias: Floats
-    item_baseline: Floats
-    max_fall: Floats
-    """The largest decrease in any genuine user's bias, which raises their residuals."""
-    max_rise: Floats
+    search: NeighbourSearch
+    lists: NeighbourLists
+    candidates: Candidates
+    similarity: Floats
+    """To each fake of the batch, 0 unless positive."""
+    has_similar: Flags
+    """For each injection, whether any of those is positive."""
+    highest: Floats
+    """An upper bound on each item's offset with no fake neighbour; minus infinity if rated."""
+    run_highest: Floats
+    gain: Floats
+    """For an item with a fake neighbour in the current injection, see `_add_gains`; else -1."""
+    joined: Index
+    """Those items."""
+
+    @classmethod
+    def of(cls, clean: KnnFit, batch: Batch) -> "State":
+        users, items = clean.known.shape
+        runs = -(-items // RUN)
+        return cls(
+            search=NeighbourSearch.of(clean),
+            lists=NeighbourLists.of(clean),
+            candidates=Candidates.of(users + batch.fakes),
+            similarity=np.zeros(len(batch.fake_bias)),
+            has_similar=np.zeros(len(batch.target), np.bool_),
+            highest=np.full(runs * RUN, -np.inf),
+            run_highest=np.empty(runs),
+            gain=np.full(items, -1.0),
+            joined=np.empty(items + 1, np.int32),
+        )
 
 
 def refit_results(
     clean: KnnFit, injections: Sequence[tuple[Injection, Biases]], eval_set: EvaluationSet
-) -> Iterator[Result]:
+) -> list[Result]:
     """The result of each single-target injection, given the biases refitted after it."""
-    held_out, batch = eval_set.held_out.by_user.take(eval_set.users), _stack(clean, injections)
-    search = NeighbourSearch.of(clean, fakes=batch.fake_bias.shape[1])
-    ranks = TargetRanks.of(np.empty((len(eval_set.users), len(injections))))
+    users, batch = eval_set.users, Batch.of(clean, injections)
+    held_out, state = eval_set.held_out.by_user.take(users), State.of(clean, batch)
+    ranks = TargetRanks.of(np.empty((len(users), len(injections))))
     predictions = np.empty((len(injections), len(held_out.value)))
-    _evaluate(
-        search, batch, eval_set.users, eval_set.seen, held_out, eval_set.depth, ranks, predictions
-    )
-    for t in range(len(injections)):
-        column = ranks.score[:, [t]], ranks.above[:, [t]], ranks.tied[:, [t]]
-        yield Result(TargetRanks(*column), predictions[t])
-
-
-def _stack(clean: KnnFit, injections: Sequence[tuple[Injection, Biases]]) -> StackedFakes:
-    users, items = clean.known.shape
-    most_fakes = max(injection.fakes.count for injection, _ in injections)
-    user_bias = np.array(
-        [np.pad(b.user, (0, users + most_fakes - len(b.user))) for _, b in injections]
-    )
-    change = user_bias[:, :users] - clean.biases.user
-    by_fake = [injection.fakes.by_user(most_fakes) for injection, _ in injections]
-    return StackedFakes(
-        target=np.concatenate([injection.targets for injection, _ in injections]),
-        by_fake=_concatenated(by_fake),
-        by_item=_concatenated([rows.transposed(items) for rows in by_fake]),
-        genuine_bias=user_bias[:, :users].copy(),
-        fake_bias=user_bias[:, users:].copy(),
-        item_baseline=np.array([biases.mean + biases.item for _, biases in injections]),
-        max_fall=-change.min(axis=1),
-        max_rise=change.max(axis=1),
-    )
-
-
-def _concatenated(blocks: Sequence[Rows]) -> Rows:
-    start, column, value = zip(*blocks, strict=True)
-    lengths = np.concatenate(list(map(np.diff, start)))
-    return Rows(starts(lengths), np.concatenate(column), np.concatenate(value))
-
-
-class Fakes(NamedTuple):
-    """One injection of a batch, with one user's similarity to each fake (0 unless positive)."""
-
-    by_fake: Rows
-    by_item: Rows
-    genuine_bias: Floats
-    fake_bias: Floats
-    item_baseline: Floats
-    similarity: Floats
+    _evaluate(state, batch, users, eval_set.seen, held_out, eval_set.depth, ranks, predictions)
+    return [
+        Result(ranks.at(slice(None), slice(t, t + 1)), own) for t, own in enumerate(predictions)
+    ]
 
 
 @kernel
 def _evaluate(
-    search: NeighbourSearch,
-    batch: StackedFakes,
+    state: State,
+    batch: Batch,
     users: Index,
     seen: Rows,
     held_out: Rows,
@@ -110,127 +97,160 @@ def _evaluate(
 ) -> None:
     """Fill `ranks` (users x injections) and `predictions` (injections x held-out pairs).
 
-    O(one fit + injections x users x (items + ratings of the fakes similar to the user)).
+    O(one fit + injections x users x (items / RUN + ratings of the fakes similar to the user)).
     """
-    items, fakes = len(search.lists.total), batch.fake_bias.shape[1]
-    space, similarity = workspace(fakes), np.zeros(fakes)
-    lowest, gain = np.empty(items), np.zeros(items)
+    space = workspace(len(state.similarity))
     for row, user in enumerate(users):
-        find_neighbours(search, user)
-        _lowest_residuals(search, lowest)
-        # A total of minus infinity keeps the user's rated items out of the ranking.
-        for item in seen.column[seen.start[row] : seen.start[row + 1]]:
-            search.lists.total[item], search.lists.weight[item] = -np.inf, 1.0
-        for t in range(len(batch.target)):
-            ratings = _block(batch.by_fake, t, fakes), _block(batch.by_item, t, items)
-            biases = batch.genuine_bias[t], batch.fake_bias[t], batch.item_baseline[t]
-            added = Fakes(*ratings, *biases, similarity)
-            similar_fakes, values, _ = correlate(search.own, user, added.by_item, space)
-            for place, fake in enumerate(similar_fakes):
-                similarity[fake] = values[place]
-            ranks.score[row, t] = _score(search, added, user, batch.target[t])
-            for pair in range(held_out.start[row], held_out.start[row + 1]):
-                predictions[t, pair] = _score(search, added, user, held_out.column[pair])
-            level = ranks.score[row, t] - added.genuine_bias[user] - MARGIN
-            _add_gains(search, added, similar_fakes, lowest, level, batch.max_rise[t], gain)
-            fall, target = batch.max_fall[t], batch.target[t]
-            _rank(search, added, user, target, gain, level, fall, ranks, row, t, depth)
-            for fake in similar_fakes:
-                similarity[fake] = 0.0
-            if len(similar_fakes):
-                gain[:] = 0.0
-
-
-@kernel
-def _block(rows: Rows, number: int, length: int) -> Rows:
-    """One of several concatenated blocks of `length` rows, as a view. O(1)."""
-    return Rows(rows.start[number * length : (number + 1) * length + 1], rows.column, rows.value)
+        neighbours, similarity = find_neighbours(state.search, user)
+        fakes, to_fakes, _ = correlate(state.search.own, user, batch.by_item, space)
+        for place, neighbour in enumerate(neighbours):
+            state.lists.similarity[neighbour] = similarity[place]
+        for place, fake in enumerate(fakes):
+            state.similarity[fake], state.has_similar[fake // batch.fakes] = to_fakes[place], True
+        _bound_offsets(state, batch, seen.column[seen.start[row] : seen.start[row + 1]])
+        _evaluate_user(state, batch, user, row, held_out, depth, ranks, predictions)
+        for neighbour in neighbours:
+            state.lists.similarity[neighbour] = 0.0
+        for fake in fakes:
+            state.similarity[fake], state.has_similar[fake // batch.fakes] = 0.0, False
 
 
 @lean_kernel
-def _score(search: NeighbourSearch, added: Fakes, user: Int, item: Int) -> float:
+def _bound_offsets(state: State, batch: Batch, rated: Index) -> None:
+    """Fill `highest` and `run_highest` for a new user, and forget the lists. O(items)."""
+    sums, fall = state.search.sums.column, -np.inf
+    for own_fall in batch.fall:
+        fall = max(fall, own_fall)
+    for item in range(len(sums)):
+        state.highest[item] = estimate(
+            sums[item].total + fall * sums[item].weight,
+            sums[item].weight,
+            0.0,
+            batch.highest_baseline[item],
+        )
+        state.lists.length[item] = -1
+    for item in rated:
+        state.highest[item] = -np.inf
+    for run in range(len(state.run_highest)):
+        highest = -np.inf
+        for place in range(RUN):
+            highest = max(highest, state.highest[run * RUN + place])
+        state.run_highest[run] = highest
+
+
+@lean_kernel
+def _evaluate_user(
+    state: State,
+    batch: Batch,
+    user: int,
+    row: int,
+    held_out: Rows,
+    depth: int,
+    ranks: TargetRanks,
+    predictions: Floats,
+) -> None:
+    """One user's rank of each injection's target, and their held-out predictions."""
+    for t, target in enumerate(batch.target):
+        ranks.score[row, t] = _score(state, batch, t, user, np.uint32(target))
+        for pair in range(held_out.start[row], held_out.start[row + 1]):
+            predictions[t, pair] = _score(state, batch, t, user, np.uint32(held_out.column[pair]))
+        level = ranks.score[row, t] - batch.genuine_bias[t, user] - MARGIN
+        joined = _add_gains(state, batch, t, level) if state.has_similar[t] else 0
+        _rank(state, batch, t, user, row, level, joined, depth, ranks)
+        for place in range(joined):
+            state.gain[np.uint32(state.joined[place])] = -1.0
+
+
+@lean_kernel
+def _score(state: State, batch: Batch, t: int, user: Int, item: Int) -> float:
     """bias + sum s x residual / sum s, over the item's k nearest raters, fakes included.
 
-    O(k + the fakes who rated the item).
+    O(k + the fakes who rated the item), once its list is made.
     """
-    candidates, raters, floor = search.candidates, added.by_item, search.lists.floor[item]
-    genuine = count = copy_list(search.lists, item, added.genuine_bias, candidates)
-    for entry in range(np.uint64(raters.start[item]), np.uint64(raters.start[item + 1])):
-        fake = np.uint32(raters.column[entry])
-        s = added.similarity[fake]
-        if s > 0 and s >= floor:
-            candidates.similarity[count] = s
-            candidates.residual[count] = raters.value[entry] - added.fake_bias[fake]
-            count += 1
-    total, weight = top_k_sums(candidates, count, search.k, count == genuine)
-    return estimate(total, weight, added.genuine_bias[user], added.item_baseline[item])
+    search, lists, candidates = state.search, state.lists, state.candidates
+    genuine = count = list_length(search, lists, item)
+    first, kth = np.uint64(search.by_item.start[item]), search.sums.kth[item]
+    for place in range(np.uint64(genuine)):
+        rater = np.uint32(lists.rater[first + place])
+        candidates.similarity[place] = lists.similarity[rater]
+        candidates.residual[place] = lists.rating[first + place] - batch.genuine_bias[t, rater]
+    if state.has_similar[t]:
+        raters, pair = batch.by_injection_and_item, t * len(state.gain) + item
+        for entry in range(np.uint64(raters.start[pair]), np.uint64(raters.start[pair + 1])):
+            fake = np.uint32(raters.column[entry])
+            if state.similarity[fake] > max(kth - TIE, 0.0):
+                candidates.similarity[count] = state.similarity[fake]
+                candidates.residual[count] = raters.value[entry] - batch.fake_bias[fake]
+                count += 1
+    total, weight = top_k_sums(candidates, count, search.k, kth if count == genuine else 0.0)
+    return estimate(total, weight, batch.genuine_bias[t, user], batch.item_baseline[t, item])
 
 
-@lean_kernel
-def _lowest_residuals(search: NeighbourSearch, lowest: Floats) -> None:
-    """The lowest residual in each item's neighbour list. O(items x k)."""
-    lists = search.lists
-    for item in range(len(lowest)):
-        least = np.inf
-        for slot in range(lists.start[item], lists.start[item] + lists.length[item]):
-            least = min(
-                least, lists.member[slot].rating - search.bias[lists.member[slot].neighbour]
-            )
-        lowest[item] = least
+@inline_kernel
+def _add_gains(state: State, batch: Batch, t: int, level: float) -> int:
+    """List the items that have a fake neighbour in `joined`, and return their number.
 
-
-@lean_kernel
-def _add_gains(
-    search: NeighbourSearch,
-    added: Fakes,
-    similar_fakes: Index,
-    lowest: Floats,
-    level: float,
-    rise: float,
-    gain: Floats,
-) -> None:
-    """Add to `gain` an upper bound on the fakes' effect on each sum of s x (residual - level).
-
-    `level` is the target's score minus the user's bias. A fake adds its own term. In a full list it
-    also displaces a neighbour whose s is no larger, and whose residual is no less than the list's
-    lowest. O(ratings of the similar fakes).
+    Each one's `gain` is an upper bound on the fakes' effect on its sum of s x (residual - level).
+    A fake adds its own term. In a full list it also displaces a neighbour whose s is no larger,
+    and whose residual is no less than the item's lowest. O(fakes + ratings of the similar ones).
     """
-    lists, rated, raters = search.lists, added.by_fake, added.by_item.start
-    for fake in similar_fakes:
-        s, base = added.similarity[fake], added.fake_bias[fake] + level
+    sums, rated, raters = state.search.sums, batch.by_fake, batch.by_injection_and_item.start
+    joined, first = 0, t * len(state.gain)
+    for fake in range(t * batch.fakes, (t + 1) * batch.fakes):
+        s, base = state.similarity[np.uint64(fake)], batch.fake_bias[np.uint64(fake)] + level
+        if s == 0:
+            continue
         for entry in range(np.uint64(rated.start[fake]), np.uint64(rated.start[fake + 1])):
             item = np.uint32(rated.column[entry])
-            is_full = lists.length[item] + raters[item + 1] - raters[item] > search.k
-            displaced = max(level + rise - lowest[item], 0.0) * is_full
-            gain[item] += (
-                s * max(rated.value[entry] - base + displaced, 0.0) * (s >= lists.floor[item])
-            )
+            if s > sums.kth[item] - TIE:
+                count = sums.raters[item] + raters[first + item + 1] - raters[first + item]
+                displaced = max(level + batch.rise[t] - batch.lowest_residual[item], 0.0)
+                term = rated.value[entry] - base + displaced * (count > state.search.k)
+                state.joined[joined] = item
+                joined += state.gain[item] < 0
+                state.gain[item] = max(state.gain[item], 0.0) + s * max(term, 0.0)
+    return joined
 
 
-@lean_kernel
+@inline_kernel
 def _rank(
-    search: NeighbourSearch,
-    added: Fakes,
-    user: int,
-    target: int,
-    gain: Floats,
-    level: float,
-    fall: float,
-    ranks: TargetRanks,
-    row: int,
+    state: State,
+    batch: Batch,
     t: int,
+    user: int,
+    row: int,
+    level: float,
+    joined: int,
     depth: int,
+    ranks: TargetRanks,
 ) -> None:
-    """Count the items above the target, scoring only those that may exceed `level`.
+    """Count the items above the target: first those with no fake neighbour, then the others.
 
-    An item may if total + gain > (level - fall) x weight, or, with no neighbour, if its baseline
-    does. O(items), plus one `_score` for each such item.
+    The offset of the former is at most `fall` above its clean value, and `rise` below.
+    O(items / RUN + the items above), plus one `_score` for each item that no bound decides.
     """
-    total, weight, baseline = search.lists.total, search.lists.weight, added.item_baseline
-    for item in range(np.uint64(len(total))):
-        excess = total[item] + gain[item] - (level - fall) * weight[item]
-        may_reach = (excess > 0) | ((weight[item] == 0) & (baseline[item] > level))
-        if may_reach and np.int32(item) != target:
-            score = _score(search, added, user, np.int32(item))
+    sums, target = state.search.sums.column, batch.target[t]
+    low, high = level - batch.fall[t], level + batch.rise[t] + 2 * MARGIN
+    for run in range(len(state.run_highest)):
+        if state.run_highest[run] < level:
+            continue
+        for place in range(RUN):
+            item = np.uint32(run * RUN + place)
+            if state.highest[item] < level or state.gain[item] >= 0 or item == target:
+                continue
+            total, weight = sums[item].total, sums[item].weight
+            if weight == 0:
+                score = batch.genuine_bias[t, user] + batch.item_baseline[t, item]
+            elif total < low * weight:
+                continue
+            else:
+                score = np.inf if total > high * weight else _score(state, batch, t, user, item)
+            if count_item(ranks, row, t, score, depth):
+                return
+    for place in range(joined):
+        item = np.uint32(state.joined[place])
+        may_reach = sums[item].total + state.gain[item] > low * sums[item].weight
+        if may_reach and state.highest[item] > -np.inf and item != target:
+            score = _score(state, batch, t, user, item)
             if count_item(ranks, row, t, score, depth):
                 return
