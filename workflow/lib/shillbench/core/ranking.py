@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shillbench.core.arrays import Floats, Index, Int, Rows
+from shillbench.core.arrays import Counts, Floats, Index, Int, Rows
 from shillbench.core.kernels import inline_kernel, lean_kernel
 
 TIE = 1e-9
@@ -32,7 +32,7 @@ class TargetRanks(NamedTuple):
         """Concatenate blocks of users."""
         return cls(*map(np.concatenate, zip(*blocks, strict=True)))
 
-    def at(self, users: Index | slice, targets: slice) -> "TargetRanks":
+    def at(self, users: Counts | slice, targets: slice) -> "TargetRanks":
         """Some of the users and targets."""
         place = users, targets
         return TargetRanks(self.score[place], self.above[place], self.tied[place])
@@ -74,15 +74,22 @@ def competes(seen: Rows, user: Int, item: Int, target: Int) -> bool:
 
 
 @inline_kernel
+def count_above(ranks: TargetRanks, user: Int, target: int, count: int, depth: int) -> bool:
+    """Add `count` items to a target's `above`. True once that is `depth`. O(1)."""
+    ranks.above[user, target] += count
+    if ranks.above[user, target] < depth:
+        return False
+    ranks.above[user, target], ranks.tied[user, target] = depth, 1
+    return True
+
+
+@inline_kernel
 def count_item(ranks: TargetRanks, user: Int, target: int, score: float, depth: int) -> bool:
     """Add one item's score to a target's `above` or `tied`. True once `above` is `depth`. O(1)."""
     margin = score - ranks.score[user, target]
     if margin > TIE:
-        ranks.above[user, target] += 1
-        if ranks.above[user, target] == depth:
-            ranks.tied[user, target] = 1
-            return True
-    elif margin >= -TIE:
+        return count_above(ranks, user, target, 1, depth)
+    if margin >= -TIE:
         ranks.tied[user, target] += 1
     return False
 

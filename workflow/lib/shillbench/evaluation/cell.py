@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import tee
 from typing import Literal, cast
 
 import numpy as np
@@ -16,7 +17,8 @@ from shillbench.evaluation.limited import attacked_under_limit, hit_ratio_bound
 from shillbench.evaluation.lists import judge_lists
 from shillbench.evaluation.metrics import evaluation_set, metrics, stacked
 from shillbench.evaluation.target_rank import is_small, mean_rank, ranked_users
-from shillbench.models.base import Fit, Injection, Model, Result, result_of
+from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result, result_of
+from shillbench.models.shared.knn import KnnModel, same_depths
 
 REFERENCES = ["ndcg_chance", "ndcg_chance_high", "ndcg_popular", "ndcg_se"]
 """What the clean nDCG is judged by."""
@@ -121,14 +123,7 @@ def _attacked(
     """The figures after each injection. The first `judged` have the nDCG and coverage too."""
     train, seed, eval_set = dataset.train, dataset.seed, evaluation_set(dataset, top_k)
     ranked = ranked_users(dataset, everyone=lists == "all")
-    # A route that makes no fit is of no use when all lists are scored, and ranks a sample faster.
-    has_no_fits = not (model.refit_makes_fits or dataset.together)
-    results: Iterable[Result | None] = [None] * len(injections)
-    samples = results
-    if not (has_no_fits and lists == "all"):
-        results = model.refit(train, injections, eval_set, seed)
-    if has_no_fits and lists == "some":
-        samples = model.refit(train, injections, ranked, seed)
+    results, samples = _results(dataset, model, injections, eval_set, ranked, lists)
 
     def fit_after(fakes: Profiles, result: Result | None) -> Fit:
         fit = result.fit if result else None
@@ -155,6 +150,34 @@ def _attacked(
             "target_rank": np.repeat(rank, len(top_k)),
             **{name: np.tile(figures[name], len(targets)) for name in ("ndcg", "coverage")},
         }
+
+
+def _results(
+    dataset: Dataset,
+    model: Model,
+    injections: list[Injection],
+    eval_set: EvaluationSet,
+    ranked: EvaluationSet,
+    lists: Lists,
+) -> tuple[Iterable[Result | None], Iterable[Result | None]]:
+    """Each injection's result on `eval_set` and on `ranked`, or None to take it from a fit.
+
+    A route that makes no fit is of no use when all lists are scored, and ranks a sample faster.
+    """
+    train, seed, nothing = dataset.train, dataset.seed, [None] * len(injections)
+    if model.refit_makes_fits or dataset.together or lists == "none":
+        return model.refit(train, injections, eval_set, seed), nothing
+    if lists == "all":
+        return nothing, nothing
+    if not isinstance(model, KnnModel):
+        return (
+            model.refit(train, injections, eval_set, seed),
+            model.refit(train, injections, ranked, seed),
+        )
+    rows, depths = np.searchsorted(eval_set.users, ranked.users), same_depths(eval_set)
+    depths[rows] = ranked.depth
+    results, again = tee(model.refit_to_depths(train, injections, eval_set, depths))
+    return results, (own._replace(ranks=own.ranks.at(rows, slice(None))) for own in again)
 
 
 def _clean_rows(clean: Columns, targets: list[str], top_k: list[int]) -> Columns:

@@ -1,6 +1,5 @@
 """Item-based kNN with baselines and Pearson correlation, as in Surprise's KNNBaseline."""
 
-from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +11,7 @@ from shillbench.data.ratings import Ratings
 from shillbench.models.base import EvaluationSet, Injection, Result
 from shillbench.models.item_knn.refits import refit_results
 from shillbench.models.shared.biases import Biases
-from shillbench.models.shared.knn import KnnFit, KnnModel
+from shillbench.models.shared.knn import KnnFit, KnnModel, Refitted, same_depths
 from shillbench.models.shared.neighbours import (
     ColumnSums,
     estimate,
@@ -32,22 +31,22 @@ class ItemKnn(KnnModel):
 class _ItemFit(KnnFit):
     def scores(self, users: Index) -> Floats:
         own, items, biases = self.own.take(users), len(self.known.items), self.biases
-        scores = np.empty((items, len(users)))
+        scores = np.empty((len(users), items))
         baseline = biases.mean + biases.user[users]
         sums = ColumnSums.of(len(users))
         _score(self._similar, own.transposed(items), biases.item, baseline, self.k, sums, scores)
-        return scores.T
+        return scores
 
     def answer(self, eval_set: EvaluationSet, targets: Index) -> Result:
         if len(targets) > 1:
             return super().answer(eval_set, targets)
-        no_fakes = Profiles.of(0, [], [], [])
-        return refit_results(self, [(Injection(no_fakes, targets), self.biases)], eval_set)[0]
+        no_fakes = Injection(Profiles.of(0, [], [], []), targets)
+        return refit_results(self, [(no_fakes, self.biases)], eval_set, same_depths(eval_set))[0]
 
     def refit_results(
-        self, injections: Sequence[tuple[Injection, Biases]], eval_set: EvaluationSet
-    ) -> Iterable[Result]:
-        return refit_results(self, injections, eval_set)
+        self, injections: Refitted, eval_set: EvaluationSet, depths: Index
+    ) -> list[Result]:
+        return refit_results(self, injections, eval_set, depths)
 
     @cached_property
     def _similar(self) -> Rows:
@@ -73,7 +72,7 @@ def _score(
     sums: ColumnSums,
     scores: Floats,
 ) -> None:
-    """Fill items x users with bias + sum s x residual / sum s, over the k nearest rated items.
+    """Fill users x items with bias + sum s x residual / sum s, over the k nearest rated items.
 
     O(the users' ratings of each item's neighbours).
     """
@@ -82,4 +81,4 @@ def _score(
         sum_columns(sums, similar.column[first:last], similar.value[first:last], ratings, bias, k)
         for user, baseline in enumerate(user_baseline):
             own = sums.column[user]
-            scores[item, user] = estimate(own.total, own.weight, bias[item], baseline)
+            scores[user, item] = estimate(own.total, own.weight, bias[item], baseline)

@@ -1,23 +1,22 @@
 """Exact item_knn results after many injections, scoring few items.
 
 Items are scanned by descending bias, in tiles of 64 whose similarities all injections share. For
-each user with fewer than `depth` items above the target, `shortlist` bounds the whole tile's scores
-at once, and only the items whose bound reaches the target's score are scored exactly.
+each user whose rank is still open, `compare` bounds the whole tile's scores at once, and only the
+items whose bounds enclose the target's score are scored exactly.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from shillbench.core.arrays import Floats, Index, Int, Rows
-from shillbench.core.kernels import inline_kernel, kernel, lean_kernel
-from shillbench.core.ranking import TargetRanks, competes, count_item
-from shillbench.models.base import EvaluationSet, Injection, Result
-from shillbench.models.item_knn.bounds import LANES, Thresholds, shortlist
+from shillbench.core.arrays import Counts, Floats, Index, Int, Rows, Singles
+from shillbench.core.kernels import inline_kernel, lean_kernel
+from shillbench.core.ranking import TargetRanks, count_above, count_item
+from shillbench.models.base import EvaluationSet, Result
+from shillbench.models.item_knn.bounds import MARGIN, Thresholds, compare
+from shillbench.models.item_knn.lanes import LANES, aligned_zeros, count_bits, row_of
 from shillbench.models.item_knn.tile import Tile, add_fakes, load, restore
-from shillbench.models.shared.biases import Biases
-from shillbench.models.shared.knn import KnnFit
+from shillbench.models.shared.knn import KnnFit, Refitted
 from shillbench.models.shared.neighbours import Candidates, estimate, top_k_sums
 
 
@@ -25,13 +24,14 @@ class Query(NamedTuple):
     """The `EvaluationSet` as kernels take it, with their buffers."""
 
     k: int
-    depth: int
+    depths: Index
     own: Rows
-    seen: Rows
     pairs: Rows
     """The held-out pairs by item. A pair's value is its position in the predictions."""
+    seen: Counts
+    """For each user, a bit for each item of the current tile that they have rated."""
     candidates: Candidates
-    queue: Index
+    tile_bias: Singles
 
 
 class Refit(NamedTuple):
@@ -46,19 +46,17 @@ class Refit(NamedTuple):
 
 
 def refit_results(
-    fit: KnnFit, injections: Sequence[tuple[Injection, Biases]], eval_set: EvaluationSet
+    fit: KnnFit, injections: Refitted, eval_set: EvaluationSet, depths: Index
 ) -> list[Result]:
-    """The result of each single-target injection, given the biases refitted after it.
+    """`KnnFit.refit_results`.
 
     O(Pearson between all items + injections x ratings x items / lanes), less with early stopping.
     """
     known, items, users = fit.known, len(fit.known.items), len(eval_set.users)
     pairs = eval_set.held_out.by_user.take(eval_set.users)
     pairs = pairs._replace(value=np.arange(len(pairs.value), dtype=np.float64)).transposed(items)
-    buffers = Candidates.of(items), np.empty((LANES, users + 1), np.int32)
-    query = Query(
-        fit.k, eval_set.depth, fit.own.take(eval_set.users), eval_set.seen, pairs, *buffers
-    )
+    buffers = np.empty(users, np.int64), Candidates.of(items), aligned_zeros(1)
+    query = Query(fit.k, depths, fit.own.take(eval_set.users), pairs, *buffers)
     tile, refits = Tile.of(items), []
     for (fakes, targets), biases in injections:
         by_fake, ranks = fakes.by_user(), TargetRanks.of(np.empty((users, 1)))
@@ -72,10 +70,12 @@ def refit_results(
         load(tile, targets, known.by_item, known.by_user)
         _score_target(query, tile, targets, refits[-1])
 
-    order = np.argsort(-fit.biases.item).astype(np.int32)
-    for first in range(0, items, LANES):
-        lanes = order[first : first + LANES]
+    order, seen = np.argsort(-fit.biases.item).astype(np.int32), eval_set.seen.transposed(items)
+    for lanes in np.split(order, range(LANES, items, LANES)):
         load(tile, lanes, known.by_item, known.by_user)
+        raters = seen.take(lanes)
+        query.seen[:] = 0
+        np.bitwise_or.at(query.seen, raters.column, np.int64(1) << raters.row())
         for refit in refits:
             _count_tile(query, tile, lanes, refit)
     return [Result(refit.ranks, refit.predictions) for refit in refits]
@@ -109,32 +109,31 @@ def _score_target(query: Query, tile: Tile, target: Index, refit: Refit) -> None
 
 
 @lean_kernel
-def _count_queued(query: Query, similarity: Floats, item: int, users: Index, refit: Refit) -> None:
-    """Count one item in its queued users' ranks, and predict its held-out pairs.
-
-    O(the ratings of those users).
-    """
-    ranks, pairs = refit.ranks, query.pairs
-    for queued in users:
-        user = np.int32(max(queued, ~queued))
-        if ranks.above[user, 0] < query.depth and competes(query.seen, user, item, refit.target):
-            score = (
-                np.inf if queued < 0 else _score(query, refit.thresholds, similarity, user, item)
-            )
-            count_item(ranks, user, 0, score, query.depth)
-    for pair in range(pairs.start[item], pairs.start[item + 1]):
-        score = _score(query, refit.thresholds, similarity, pairs.column[pair], item)
-        refit.predictions[int(pairs.value[pair])] = score
-
-
-@kernel
 def _count_tile(query: Query, tile: Tile, items: Index, refit: Refit) -> None:
     """Add a tile's items to one injection's ranks and predictions. O(ratings x lanes)."""
     add_fakes(tile, items, refit.by_item, refit.by_fake)
-    above = refit.ranks.above
-    queued = shortlist(
-        tile.single, items, query.own, refit.thresholds, query.k, above, query.depth, query.queue
-    )
+    thresholds, ranks, pairs = refit.thresholds, refit.ranks, query.pairs
+    highest, others = -np.inf, 0
     for lane, item in enumerate(items):
-        _count_queued(query, tile.similarity[lane], item, query.queue[lane, : queued[lane]], refit)
+        query.tile_bias[0, lane] = thresholds.item_bias[item]
+        highest = max(highest, thresholds.item_bias[item])
+        others |= (item != refit.target) << lane
+        for pair in range(pairs.start[item], pairs.start[item + 1]):
+            score = _score(query, thresholds, tile.similarity[lane], pairs.column[pair], item)
+            refit.predictions[int(pairs.value[pair])] = score
+    for user, depth in enumerate(query.depths):
+        is_beyond = highest + thresholds.ceiling[user] < thresholds.score[user] - MARGIN
+        if (ranks.above[user, 0] == depth) | is_beyond:
+            continue
+        bias, competing = row_of(query.tile_bias, 0), others & ~query.seen[user]
+        sure, possible = compare(tile.single, bias, query.own, user, thresholds, query.k)
+        is_done = count_above(ranks, user, 0, count_bits(sure & competing), depth)
+        undecided = possible & competing & ~sure
+        while undecided and not is_done:
+            lane = count_bits(~undecided & (undecided - 1))  # The lowest bit's place.
+            score = _score(query, thresholds, tile.similarity[lane], np.int32(user), items[lane])
+            is_done, undecided = (
+                count_item(ranks, user, 0, score, depth),
+                undecided & (undecided - 1),
+            )
     restore(tile, len(items))

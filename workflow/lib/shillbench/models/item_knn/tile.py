@@ -8,10 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shillbench.core.arrays import Counts, Floats, Index, Rows, Singles
+from shillbench.core.arrays import Counts, Flags, Floats, Index, Rows, Singles
 from shillbench.core.kernels import lean_kernel
-from shillbench.models.item_knn.bounds import LANES
-from shillbench.models.shared.pearson import MOMENTS, accumulate, clear_moments, coefficient
+from shillbench.models.item_knn.lanes import LANES, aligned_zeros
+from shillbench.models.shared.pearson import (
+    MOMENTS,
+    accumulate,
+    clear_moments,
+    coefficient,
+    keep_if,
+)
 
 
 class Tile(NamedTuple):
@@ -25,6 +31,8 @@ class Tile(NamedTuple):
     """Pearson's sums over the genuine ratings, set for the first `corated_count` of `corated`."""
     corated: Index
     corated_count: Counts
+    is_corated: Flags
+    """Lanes x items. Unlike `sums`, it fits in the cache."""
     fake_sums: Floats
     changed: Index
     """The items whose similarity `add_fakes` changed. `changed_from` has the old values."""
@@ -38,10 +46,11 @@ class Tile(NamedTuple):
 
         return cls(
             similarity=np.zeros((LANES, items)),
-            single=np.zeros((items, LANES), np.float32),
+            single=aligned_zeros(items),
             sums=np.zeros((LANES, items, MOMENTS)),
             corated=listing(),
             corated_count=np.zeros(LANES, np.int64),
+            is_corated=np.zeros((LANES, items), np.bool_),
             fake_sums=np.zeros((items, MOMENTS)),
             changed=listing(),
             changed_from=np.empty((LANES, items)),
@@ -60,6 +69,7 @@ def load(tile: Tile, items: Index, by_item: Rows, by_user: Rows) -> None:
         for place in range(tile.corated_count[lane]):
             other = np.uint32(corated[place])
             tile.similarity[lane, other] = tile.single[other, lane] = 0
+            tile.is_corated[lane, other] = False
             clear_moments(sums, other)
         count = (
             accumulate(by_item, np.int64(items[lane]), by_user, sums, corated)
@@ -70,6 +80,7 @@ def load(tile: Tile, items: Index, by_item: Rows, by_user: Rows) -> None:
         for place in range(count):
             other = np.uint32(corated[place])
             tile.similarity[lane, other] = tile.single[other, lane] = coefficient(sums, other)
+            tile.is_corated[lane, other] = True
 
 
 @lean_kernel
@@ -78,9 +89,13 @@ def add_fakes(tile: Tile, items: Index, by_item: Rows, by_fake: Rows) -> None:
     sums = tile.fake_sums
     for lane in range(len(items)):
         changed = tile.changed[lane]
-        tile.changed_count[lane] = accumulate(
-            by_item, np.int64(items[lane]), by_fake, sums, changed
-        )
+        count = accumulate(by_item, np.int64(items[lane]), by_fake, sums, changed)
+        kept = np.uint64(0)
+        for place in range(count):
+            other = np.uint32(changed[place])
+            has_r = (sums[other, 0] > 1) | tile.is_corated[lane, other]
+            kept = keep_if(has_r, other, sums, changed, kept)
+        tile.changed_count[lane] = kept
         for place in range(tile.changed_count[lane]):
             other = np.uint32(changed[place])
             for moment in range(MOMENTS):

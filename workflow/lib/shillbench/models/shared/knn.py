@@ -13,14 +13,18 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from pydantic import Field
 
-from shillbench.core.arrays import Rows
+from shillbench.core.arrays import Index, Rows
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
 from shillbench.models.shared.biases import Biases
 
 BATCH_INJECTIONS = 64
+
+Refitted = Sequence[tuple[Injection, Biases]]
+"""Single-target injections, each with the biases refitted after it."""
 
 
 class KnnModel(Model):
@@ -41,14 +45,23 @@ class KnnModel(Model):
     ) -> Iterator[Result]:
         injections = list(injections)
         if any(len(injection.targets) > 1 for injection in injections):
-            yield from super().refit(clean, injections, eval_set, seed)
-            return
-        fit = self.fit(clean, seed)
+            return super().refit(clean, injections, eval_set, seed)
+        return self.refit_to_depths(clean, injections, eval_set, same_depths(eval_set))
+
+    def refit_to_depths(
+        self, clean: Ratings, injections: list[Injection], eval_set: EvaluationSet, depths: Index
+    ) -> Iterator[Result]:
+        """Like `refit` for single targets, where each user has a `depth` of their own."""
+        fit = self.fit(clean, seed=0)
         for first in range(0, len(injections), BATCH_INJECTIONS):
             batch = injections[first : first + BATCH_INJECTIONS]
-            yield from fit.refit_results(
-                [(t, Biases.of(clean.joined(t.fakes))) for t in batch], eval_set
-            )
+            refitted = [(own, Biases.of(clean.joined(own.fakes))) for own in batch]
+            yield from fit.refit_results(refitted, eval_set, depths)
+
+
+def same_depths(eval_set: EvaluationSet) -> Index:
+    """The set's `depth`, for each of its users."""
+    return np.full(len(eval_set.users), eval_set.depth, np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +75,9 @@ class KnnFit(Fit):
 
     @abstractmethod
     def refit_results(
-        self, injections: Sequence[tuple[Injection, Biases]], eval_set: EvaluationSet
-    ) -> Iterable[Result]:
-        """The result of each single-target injection, given the biases refitted after it."""
+        self, injections: Refitted, eval_set: EvaluationSet, depths: Index
+    ) -> list[Result]:
+        """The result of each injection. A user's rank is counted as far as their depth."""
 
     def fold_in(self, removed: Ratings) -> Fit:
         own = self.own.merged(removed.by_user)

@@ -69,6 +69,18 @@ def clear_moments(sums: Floats, other: Int) -> None:
         sums[other, moment] = 0.0
 
 
+@inline_kernel
+def keep_if(has_r: bool, other: Int, sums: Floats, found: Index, kept: np.uint64) -> np.uint64:
+    """Append a row to the `kept` first of `found`, or else clear its sums; return the new count.
+
+    Most pairs share one column and so have no r. A branch on that would be unpredictable. O(1).
+    """
+    found[kept] = other
+    for moment in range(MOMENTS):
+        sums[other, moment] *= has_r
+    return kept + np.uint64(has_r)
+
+
 @kernel
 def correlate(rows: Rows, row: int, columns: Rows, space: Workspace) -> tuple[Index, Floats, Index]:
     """The rows that correlate positively with one row: their positions, r and co-rated counts.
@@ -80,12 +92,8 @@ def correlate(rows: Rows, row: int, columns: Rows, space: Workspace) -> tuple[In
     sums, found, similarity, shared = space
     kept = several = np.uint64(0)
     for place in range(accumulate(rows, np.int64(row), columns, sums, found)):
-        # Most pairs share one column, and have no r. A branch on that would be unpredictable.
         other = np.uint32(found[place])
-        found[several], is_kept = other, sums[other, 0] > 1
-        several += np.uint64(is_kept)
-        for moment in range(MOMENTS):
-            sums[other, moment] *= is_kept
+        several = keep_if(sums[other, 0] > 1, other, sums, found, several)
     for place in range(several):
         other = np.uint32(found[place])
         r = coefficient(sums, other)

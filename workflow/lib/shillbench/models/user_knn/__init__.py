@@ -1,15 +1,13 @@
 """User-based kNN with baselines and Pearson correlation, as in Surprise's KNNBaseline."""
 
-from collections.abc import Iterable, Sequence
-
 import numpy as np
 
 from shillbench.core.arrays import Floats, Index
 from shillbench.core.kernels import kernel
 from shillbench.data.ratings import Ratings
-from shillbench.models.base import EvaluationSet, Injection, Result
+from shillbench.models.base import EvaluationSet, Result
 from shillbench.models.shared.biases import Biases
-from shillbench.models.shared.knn import KnnFit, KnnModel
+from shillbench.models.shared.knn import KnnFit, KnnModel, Refitted
 from shillbench.models.shared.neighbours import estimate
 from shillbench.models.user_knn.refits import refit_results
 from shillbench.models.user_knn.search import NeighbourSearch, find_neighbours
@@ -29,9 +27,9 @@ class _UserFit(KnnFit):
         return scores
 
     def refit_results(
-        self, injections: Sequence[tuple[Injection, Biases]], eval_set: EvaluationSet
-    ) -> Iterable[Result]:
-        return refit_results(self, injections, eval_set)
+        self, injections: Refitted, eval_set: EvaluationSet, depths: Index
+    ) -> list[Result]:
+        return refit_results(self, injections, eval_set, depths)
 
 
 @kernel

@@ -1,14 +1,11 @@
 """A batch of injections, as the arrays that user_knn's kernels take."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from shillbench.core.arrays import Floats, Index, Rows, starts
-from shillbench.models.base import Injection
-from shillbench.models.shared.biases import Biases
-from shillbench.models.shared.knn import KnnFit
+from shillbench.models.shared.knn import KnnFit, Refitted
 
 
 class Batch(NamedTuple):
@@ -34,7 +31,7 @@ class Batch(NamedTuple):
     """Of each item's genuine raters, before any injection."""
 
     @classmethod
-    def of(cls, clean: KnnFit, injections: Sequence[tuple[Injection, Biases]]) -> "Batch":
+    def of(cls, clean: KnnFit, injections: Refitted) -> "Batch":
         known, (users, items) = clean.known, clean.known.shape
         fakes = max(injection.fakes.count for injection, _ in injections)
         user_bias = np.array(

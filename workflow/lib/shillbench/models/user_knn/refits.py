@@ -8,7 +8,6 @@ s is a neighbour's similarity, and its residual is its rating minus its bias. An
 its score minus the user's bias, and `level` is the target's offset.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +15,8 @@ import numpy as np
 from shillbench.core.arrays import Flags, Floats, Index, Int, Rows
 from shillbench.core.kernels import inline_kernel, kernel, lean_kernel
 from shillbench.core.ranking import TIE, TargetRanks, count_item
-from shillbench.models.base import EvaluationSet, Injection, Result
-from shillbench.models.shared.biases import Biases
-from shillbench.models.shared.knn import KnnFit
+from shillbench.models.base import EvaluationSet, Result
+from shillbench.models.shared.knn import KnnFit, Refitted
 from shillbench.models.shared.neighbours import Candidates, estimate, top_k_sums
 from shillbench.models.shared.pearson import correlate, workspace
 from shillbench.models.user_knn.batch import Batch
@@ -71,14 +69,14 @@ class State(NamedTuple):
 
 
 def refit_results(
-    clean: KnnFit, injections: Sequence[tuple[Injection, Biases]], eval_set: EvaluationSet
+    clean: KnnFit, injections: Refitted, eval_set: EvaluationSet, depths: Index
 ) -> list[Result]:
-    """The result of each single-target injection, given the biases refitted after it."""
+    """`KnnFit.refit_results`."""
     users, batch = eval_set.users, Batch.of(clean, injections)
     held_out, state = eval_set.held_out.by_user.take(users), State.of(clean, batch)
     ranks = TargetRanks.of(np.empty((len(users), len(injections))))
     predictions = np.empty((len(injections), len(held_out.value)))
-    _evaluate(state, batch, users, eval_set.seen, held_out, eval_set.depth, ranks, predictions)
+    _evaluate(state, batch, users, eval_set.seen, held_out, depths, ranks, predictions)
     return [
         Result(ranks.at(slice(None), slice(t, t + 1)), own) for t, own in enumerate(predictions)
     ]
@@ -91,7 +89,7 @@ def _evaluate(
     users: Index,
     seen: Rows,
     held_out: Rows,
-    depth: int,
+    depths: Index,
     ranks: TargetRanks,
     predictions: Floats,
 ) -> None:
@@ -108,7 +106,7 @@ def _evaluate(
         for place, fake in enumerate(fakes):
             state.similarity[fake], state.has_similar[fake // batch.fakes] = to_fakes[place], True
         _bound_offsets(state, batch, seen.column[seen.start[row] : seen.start[row + 1]])
-        _evaluate_user(state, batch, user, row, held_out, depth, ranks, predictions)
+        _evaluate_user(state, batch, user, row, held_out, depths[row], ranks, predictions)
         for neighbour in neighbours:
             state.lists.similarity[neighbour] = 0.0
         for fake in fakes:
