@@ -1,10 +1,9 @@
-"""What `cap` leaves of the worst attack, what it costs, and how long it takes.
+"""What `cap` leaves of the worst attack, and what it costs.
 
-    python -m benchmarks.cap {cost,lift,time} RATINGS... [--ratios 1 2] [--guard] [--cache FOLDER]
+    python -m benchmarks.cap {cost,lift} RATINGS... [--ratios 1 2] [--guard] [--cache FOLDER]
 
 cost: the clean lists at each ratio, as means over five splits.
 lift: the mean over the targets of the lift under each one's worst attack, at size 2.5%.
-time: the processor time of a capped cell of 50 targets against a plain one.
 
 The cache keeps the profiles, and each hit ratio under the profiles that its model was fitted on.
 So after a change to `guard`, only what it now treats differently is fitted again. Use a folder for
@@ -16,7 +15,6 @@ import shelve
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
-from time import process_time
 
 import numpy as np
 import pandas as pd
@@ -28,7 +26,6 @@ from shillbench.defences.shared.defended import defend
 from shillbench.defences.shared.limited import Limited
 from shillbench.evaluation.cell import measure_cell
 from shillbench.evaluation.clean import EXPOSURES, measure_clean
-from shillbench.evaluation.seeds import measure_seeds
 from shillbench.notebook import Bench
 
 PUSHES = [
@@ -124,23 +121,8 @@ def lifts(args):
                     row(model, label or "none", *figures, rows["attack"].mode()[0])
 
 
-def times(args):
-    own = bench(args, 50)
-    row("Model", "Attack", "Plain, s", "Capped, s", "Ratio")
-    for name in args.models:
-        models = defended(name), defended(name, RATIO)
-        cleans = [measure_clean(own.dataset, model, TOP_K, 2)[0] for model in models]
-        for attack in args.attacks:
-            fakes, seconds = own.forge(attack, SIZE).profiles, []
-            for model, clean in zip(models, cleans, strict=True):
-                cell, began = (own.dataset, model, "push", fakes, clean, TOP_K), process_time()
-                measure_seeds(*cell, measure_cell(*cell))
-                seconds.append(process_time() - began)
-            row(name, attack, *map("{:.2f}".format, (*seconds, seconds[1] / seconds[0])))
-
-
 def main():
-    parts = {"cost": costs, "lift": lifts, "time": times}
+    parts = {"cost": costs, "lift": lifts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("ratings", nargs="+")

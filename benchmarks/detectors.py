@@ -2,13 +2,10 @@
 
 python -m benchmarks.detectors labelled FOLDER    # SDLib's profiles.txt and labels.txt
 python -m benchmarks.detectors scale USERS ITEMS RATINGS
-python -m benchmarks.detectors scan USERS ITEMS CLICKS    # all of `shillbench scan`
 """
 
 import argparse
 import resource
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from time import process_time
@@ -54,23 +51,10 @@ def labelled(args):
     table(ratings, is_spammer)
 
 
-def generate(args, folder):
-    sizes = {name: getattr(args, name) for name in SIZES}
-    Demo(**sizes, top_item=0.3, top_user=0.1).write(Path(folder))
-
-
-def scan(args):
-    with tempfile.TemporaryDirectory() as folder:
-        generate(args, folder)
-        command = ["shillbench", "scan", f"{folder}/ratings.csv", "--set", "clicks=all"]
-        subprocess.run([sys.executable, "-m", *command], stdout=subprocess.DEVNULL, check=True)
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(f"{used.ru_utime + used.ru_stime:.0f} s, {used.ru_maxrss / 2**20:.1f} GiB")
-
-
 def scale(args):
     with tempfile.TemporaryDirectory() as folder:
-        generate(args, folder)
+        sizes = {name: getattr(args, name) for name in SIZES}
+        Demo(**sizes, top_item=0.3, top_user=0.1).write(folder)
         ratings = read_ratings(RatingsSource(ratings=f"{folder}/ratings.csv")).ratings
         dataset = prepare(ratings, holdout=0, targets=Targets(count=1))
         source = GraphSource(mapping=f"{folder}/mapping.tsv", graph=f"{folder}/graph.nt")
@@ -87,11 +71,10 @@ def main():
     real = parts.add_parser("labelled")
     real.add_argument("folder", type=Path)
     real.set_defaults(run=labelled)
-    for run in (scale, scan):
-        generated = parts.add_parser(run.__name__)
-        generated.set_defaults(run=run)
-        for name in SIZES:
-            generated.add_argument(name, type=int)
+    generated = parts.add_parser("scale")
+    generated.set_defaults(run=scale)
+    for name in SIZES:
+        generated.add_argument(name, type=int)
     args = parser.parse_args()
     with threadpool_limits(1):
         args.run(args)

@@ -1,4 +1,4 @@
-# The base of every_attack.yaml, every_model.yaml and every_defence.yaml.
+# The base of every_attack.yaml, every_defence.yaml, every_measure.yaml and every_model.yaml.
 datasets:
   small: {ratings: ml-latest-small/ratings.csv, attributes: ml-latest-small/movies.csv}
   large:

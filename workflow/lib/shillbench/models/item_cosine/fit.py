@@ -12,7 +12,7 @@ from shillbench.data.ratings import Ratings
 from shillbench.models.base import EvaluationSet, Fit, Result
 
 FIRST_NEIGHBOURS = 32
-"""In a cell an item's first neighbours are its nearest, and so many often settle a target's rank."""
+"""In a cell an item's nearest neighbours come first, and so many often settle a rank."""
 
 
 class Pairs(NamedTuple):
@@ -127,7 +127,8 @@ def _add_up(
 ) -> tuple[int, int]:
     """Add up a user's scores until `depth` exceed `score`, which is final as no term is negative.
 
-    It takes the first `most` neighbours of each item. Returns how many exceed it, and how many items are listed in `touched`.
+    It takes the first `most` neighbours of each item.
+    Returns how many exceed it, and how many items are listed in `touched`.
     """
     above, size, liked = 0, 0, pairs.liked
     for item in liked.column[liked.start[user] : liked.start[user + 1]]:

@@ -1,6 +1,6 @@
 """Print the processor seconds that the fastest peer takes to fit one model and rank for all users.
 
-refit.py runs this in the peers' own environment: python peers.py MODEL RATINGS.npz
+references.py runs this in the peers' own environment: python peers.py MODEL RATINGS.npz
 """
 
 import sys

@@ -1,16 +1,11 @@
-"""Time the commands, and `check` on each form of ratings file, at two sizes of generated data.
+"""The commands, and `check` on each form of ratings file, at two sizes of generated data."""
 
-python -m benchmarks.commands
-"""
-
-import resource
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.speed.jobs import shillbench
 from shillbench.data.synthetic.demo import Demo
 
 SIZES = {"100,000 ratings": (2_000, 100_000), "1 million": (20_000, 1_000_000)}
@@ -35,13 +30,6 @@ FORMS = {
 }
 
 
-def seconds(folder, *arguments):
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    command = [sys.executable, "-m", "shillbench", *arguments]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-
-
 def measure(folder, users, ratings):
     Demo(users=users, items=5000, ratings=ratings, seed=7).write(folder)
     frame, times = pd.read_csv(folder / "ratings.csv"), {}
@@ -49,16 +37,16 @@ def measure(folder, users, ratings):
         write(frame, folder / name)
         config = f"{{datasets: {{d: {{ratings: {name}}}}}, sweep: {{datasets: [d]}}}}"
         (folder / "d.yaml").write_text(config)
-        times[f"check, {name}"] = seconds(folder, "check", "d.yaml")
-    seconds(folder, "scan", "r.csv")  # Compiles the kernels.
+        times[f"check, {name}"] = shillbench(folder, "check", "d.yaml").processor
+    shillbench(folder, "scan", "r.csv")  # Compiles the kernels.
     for command in ("scan r.csv", "list", "init"):
-        times[command] = seconds(folder, *command.split())
+        times[command] = shillbench(folder, *command.split()).processor
     return times
 
 
-if __name__ == "__main__":
+def table(args):
     columns = {}
     for label, size in SIZES.items():
         with tempfile.TemporaryDirectory() as scratch:
             columns[label] = measure(Path(scratch), *size)
-    print(pd.DataFrame(columns).round(1).to_string())
+    return pd.DataFrame(columns).round(1).reset_index(names="Command")

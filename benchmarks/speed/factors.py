@@ -1,21 +1,18 @@
 """A refit of `als` and `bpr` beside implicit's own fit and `recommend`, on one thread.
 
-    python -m benchmarks.implicit_refit RATINGS... [--targets N]
-
 Both sides get the same settings and the same attacked ratings (`average` at 2.5%), and take turns.
 Times are means over a cell's targets. The nDCG@10 is that of the clean fit, over three seeds.
 """
 
-import argparse
 from time import process_time
 
 import numpy as np
+import pandas as pd
 from implicit.cpu.als import AlternatingLeastSquares
 from implicit.cpu.bpr import BayesianPersonalizedRanking
-from threadpoolctl import threadpool_limits
 
 from benchmarks.item_to_item import ndcg
-from benchmarks.refit import ours as refit_seconds
+from benchmarks.speed.refits import in_a_cell
 from shillbench.models.als import Als
 from shillbench.models.base import Injection
 from shillbench.models.bpr import Bpr
@@ -39,34 +36,30 @@ def theirs(model, ratings, seed):
     return lists, fitted - began, process_time() - fitted
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ratings", nargs="+")
-    parser.add_argument("--targets", type=int, default=50)
-    args = parser.parse_args()
-
-    bench = Bench({"ratings": args.ratings}, targets={"count": args.targets})
+def rows(args):
+    files = [str(args.data / "yahoo_23MB" / name) for name in ("trainingset.tsv", "testset.tsv")]
+    bench = Bench({"ratings": files}, targets={"count": 50})
     dataset, fakes = bench.dataset, bench.forge("average", 0.025).profiles
     train, injections = dataset.train, list(map(Injection, fakes, dataset.target_groups("push")))
-    print("| Model | nDCG@10 | implicit's | Refit | Its fit | Its `recommend` | Ratio | At most |")
-    print(f"{'|---' * 8}|")
     for model in (Als(), Bpr()):
         accuracy = np.mean([ndcg(dataset, model.fit(train, seed)) for seed in range(3)])
         peer = np.mean([ndcg(dataset, theirs(model, train, seed)[0]) for seed in range(3)])
-        refit_seconds(model, dataset, injections[:1])  # Compiles or loads the kernels.
+        in_a_cell(model, dataset, injections[:1])  # Compiles or loads the kernels.
         times = [
-            [refit_seconds(model, dataset, [own]), *theirs(model, train.joined(own.fakes), 0)[1:]]
+            [in_a_cell(model, dataset, [own]), *theirs(model, train.joined(own.fakes), 0)[1:]]
             for own in injections
         ]
         refit, fit, recommend = np.mean(times, axis=0) * 1e3
-        print(
-            f"| `{type(model).__name__.lower()}` | {accuracy:.4f} | {peer:.4f} | {refit:.0f} ms "
-            f"| {fit:.0f} ms | {recommend:.0f} ms | {(fit + recommend) / refit:.2f}x "
-            f"| {(fit + recommend) / fit:.2f}x |",
-            flush=True,
-        )
+        yield {
+            "Model": type(model).__name__.lower(),
+            "nDCG@10, ours and implicit's": f"{accuracy:.3f}, {peer:.3f}",
+            "Our refit": f"{refit:.0f} ms",
+            "Its fit": f"{fit:.0f} ms",
+            "Its `recommend`": f"{recommend:.0f} ms",
+            "Ratio": f"{(fit + recommend) / refit:.2f}x",
+            "With its fit alone": f"{(fit + recommend) / fit:.2f}x",
+        }
 
 
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+def table(args):
+    return pd.DataFrame(rows(args))
