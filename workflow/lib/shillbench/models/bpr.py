@@ -1,7 +1,6 @@
 """Bayesian personalised ranking (Rendle et al. 2009), by implicit.
 
-The library samples each negative item in proportion to how often it is liked. It gets one thread,
-because more would make its results depend on timing.
+The library samples each negative item in proportion to how often it is liked.
 """
 
 from dataclasses import dataclass, replace
@@ -10,13 +9,14 @@ import numpy as np
 from pydantic import Field
 
 from shillbench.core.arrays import Counts, Floats, Index, Keys, Rows, Singles
+from shillbench.core.errors import InputError
 from shillbench.core.kernels import vector_kernel
 from shillbench.core.randomness import key, mix
 from shillbench.core.ranking import competes
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit, Model
 from shillbench.models.shared.factors import FactorFit
-from shillbench.models.shared.positives import implicit_cpu, initial, train
+from shillbench.models.shared.positives import initial, positives, require_positives
 
 
 class Bpr(Model):
@@ -35,24 +35,39 @@ class Bpr(Model):
             draws = (initial(keys, seed, side, self.factors + 1) - 0.5) / self.factors
             return np.where(likes[:, None] > 0, draws, 0).astype(np.float32)
 
-        liked = ratings.liked()
+        liked = require_positives(ratings)
         p = start(liked.user_keys, liked.user_count, "users")
         p[:, -1] = 1  # The library keeps the items' biases as their last factor.
-        model = train(
-            implicit_cpu().bpr.BayesianPersonalizedRanking,
-            ratings,
-            p,
-            start(liked.item_keys, liked.item_count, "items"),
-            fix="a lower `rate`",
+        p, q = self._train(liked, p, start(liked.item_keys, liked.item_count, "items"), seed)
+        bias, factors = q[:, -1].astype(np.float64), (p[:, :-1].copy(), q[:, :-1].copy())
+        return _BprFit(np.zeros(len(p)), bias, *factors, self, seed, liked.item)
+
+    def _train(self, liked: Ratings, p: Singles, q: Singles, seed: int) -> tuple[Singles, Singles]:
+        """From the initial factors, on one thread, since more would change the result."""
+        try:  # Imported late, because planning a sweep does not need it.
+            from implicit.cpu.bpr import BayesianPersonalizedRanking
+            from implicit.recommender_base import ModelFitError
+        except ImportError as error:
+            if "libgomp" not in str(error):
+                raise
+            raise InputError(
+                "The model bpr needs the system's OpenMP library, libgomp.so.1. Install it: "
+                "`apt install libgomp1`, or `dnf install libgomp`."
+            ) from None
+        model = BayesianPersonalizedRanking(
             factors=self.factors,
             iterations=self.epochs,
             learning_rate=self.rate,
             regularization=self.regularisation,
             random_state=key(seed, "bpr"),
+            num_threads=1,
         )
-        p, q = model.user_factors, model.item_factors
-        bias, factors = q[:, -1].astype(np.float64), (p[:, :-1].copy(), q[:, :-1].copy())
-        return _BprFit(np.zeros(len(p)), bias, *factors, self, seed, liked.item)
+        model.user_factors, model.item_factors = p, q
+        try:
+            model.fit(positives(liked), show_progress=False)
+        except ModelFitError:
+            raise InputError("The model bpr diverged. Give it a lower `rate`.") from None
+        return model.user_factors, model.item_factors
 
 
 @dataclass(frozen=True, eq=False)

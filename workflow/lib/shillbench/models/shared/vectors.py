@@ -1,4 +1,4 @@
-"""SIMD row operations for gradient descent, as numba intrinsics on vectors of eight floats.
+"""SIMD row operations for factor models, as numba intrinsics on vectors of eight floats.
 
 For rows of about a hundred numbers, an auto-vectorised loop spends a third of its time on checks
 and remainders. These are fully unrolled, and add in the same order on every processor.
@@ -25,9 +25,9 @@ _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 
-def padded(matrix: NDArray[np.floating]) -> Singles:
+def padded(matrix: NDArray[np.floating], multiple: int = WIDTH) -> Singles:
     """A float32 copy, zero-padded to whole vectors and aligned so that none spans cache lines."""
-    rows, width = len(matrix), -(-matrix.shape[1] // WIDTH) * WIDTH
+    rows, width = len(matrix), -(-matrix.shape[1] // multiple) * multiple
     buffer = np.zeros(rows * width + WIDTH, np.float32)
     skip = -(buffer.ctypes.data // buffer.itemsize) % WIDTH
     copy = buffer[skip : skip + rows * width].reshape(rows, width)
@@ -62,6 +62,10 @@ def _shuffled(builder: Any, vector: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, WIDTH)(lanes))
 
 
+def _repeated(builder: Any, value: Any) -> Any:
+    return _shuffled(builder, builder.insert_element(_VECTOR(None), value, _INT(0)), [0] * WIDTH)
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def dot(_: Any, vectors: Any, p: Any, u: Any, q: Any, i: Any) -> Any:
     """p[u] . q[i]"""
@@ -80,15 +84,25 @@ def dot(_: Any, vectors: Any, p: Any, u: Any, q: Any, i: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def add(_: Any, vectors: Any, p: Any, u: Any, q: Any, i: Any, weight: Any) -> Any:
+    """p[u] += weight q[i]"""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        scale = _repeated(builder, arguments[5])
+        for at_p, at_q in _pairs(builder, signature, arguments):
+            x, y = builder.load(at_p, align=4), builder.load(at_q, align=4)
+            builder.store(_fma(builder, scale, y, x), at_p, align=4)
+
+    return types.void(vectors, p, types.intp, q, types.intp, types.float32), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def update(_: Any, vectors: Any, p: Any, u: Any, q: Any, i: Any, weights: Any) -> Any:
     """p[u], q[i] = a p[u] + b q[i], c q[i] + d p[u], for float32 `weights` (a, b, c, d)."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         scalars = (builder.extract_value(arguments[5], place) for place in range(4))
-        a, b, c, d = (
-            _shuffled(builder, builder.insert_element(_VECTOR(None), weight, _INT(0)), [0] * WIDTH)
-            for weight in scalars
-        )
+        a, b, c, d = (_repeated(builder, weight) for weight in scalars)
         for at_p, at_q in _pairs(builder, signature, arguments):
             x, y = builder.load(at_p, align=4), builder.load(at_q, align=4)
             builder.store(_fma(builder, b, y, builder.fmul(a, x)), at_p, align=4)
