@@ -159,7 +159,7 @@ def _evaluate_user(
             state.gain[np.uint32(state.joined[place])] = -1.0
 
 
-@lean_kernel
+@inline_kernel
 def _score(state: State, batch: Batch, t: int, user: Int, item: Int) -> float:
     """bias + sum s x residual / sum s, over the item's k nearest raters, fakes included.
 
