@@ -10,6 +10,7 @@ from shillbench.data.profiles import Profiles
 from shillbench.models.base import EvaluationSet, Fit, Injection
 from shillbench.models.item_knn import ItemKnn
 from shillbench.models.mf import Mf
+from shillbench.models.shared.ceilings import Reference
 from shillbench.models.user_knn import UserKnn
 from tests.samples import random_fakes, random_ratings
 
@@ -32,7 +33,7 @@ def test_fast_route_equals_plain_route(kind, seed):
         evaluated, train.by_user.take(evaluated), int(rng.choice([1, 10, 60])), test
     )
     injections = []
-    for target in rng.choice(items, 4).astype(np.int32):
+    for target in rng.choice(items, 5).astype(np.int32):
         fakes = random_fakes(target, train, target, rng.integers(0, 50), rng.integers(1, 30))
         if rng.random() < 0.3:
             fakes = replace(fakes, value=train.top + train.bottom - fakes.value)
@@ -65,3 +66,32 @@ def test_the_routes_agree_on_close_decimal_ratings_and_fakes_who_rate_alike(kind
     plain = Fit.answer(model.fit(train.joined(injection.fakes), 0), eval_set, injection.targets)
     np.testing.assert_allclose(fast.predictions, plain.predictions, atol=1e-6, rtol=0)
     np.testing.assert_array_equal(fast.ranks.above, plain.ranks.above)
+
+
+@pytest.mark.parametrize("moved", [0, 1e-3, 1])
+def test_a_reference_bounds_a_fit_as_tightly_as_that_is_near(moved):
+    rng, target = np.random.default_rng(0), 7
+    first = [rng.normal(size=shape).astype(np.float32) for shape in (400, (90, 3), (400, 3))]
+    bias, p, q = (part + np.float32(moved * rng.normal(size=part.shape)) for part in first)
+    bias[target] = 100
+    reference = Reference.of(*first)
+    scores = bias[:, None] + q.astype(float) @ p.T
+    scores[target] = -np.inf
+    best = np.array([scores[items].max(axis=0) for items in reference.blocks.items()])
+    slack = reference.ceilings(slice(30, 90), p[30:], q, bias, target) - best[:, 30:]
+    assert slack.min() >= 0
+    assert np.median(slack) < 1e-4 + 30 * moved
+
+
+@pytest.mark.parametrize("kind", [UserKnn, ItemKnn])
+@pytest.mark.parametrize("k", [2, 40])
+def test_each_user_is_ranked_to_their_own_depth(kind, k):
+    train = random_ratings(k, users=70, items=140, density=0.2)
+    eval_set = EvaluationSet(positions(70), train.by_user, 140, train.where(train.user < 0))
+    depths = np.random.default_rng(k).choice(np.int32([1, 10, 140]), 70)
+    injection = Injection(random_fakes(k, train, 3), np.int32([3]))
+    (fast,) = kind(k=k).refit_to_depths(train, [injection], eval_set, depths)
+    fit = kind(k=k).fit(train.joined(injection.fakes), 0)
+    _, above, tied = Fit.answer(fit, eval_set, injection.targets).ranks
+    np.testing.assert_array_equal(fast.ranks.above, np.minimum(above, depths[:, None]))
+    np.testing.assert_array_equal(fast.ranks.tied, np.where(above < depths[:, None], tied, 1))

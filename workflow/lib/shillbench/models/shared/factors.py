@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shillbench.core.arrays import Floats, Index, Rows, Singles, positions
 from shillbench.core.kernels import kernel, vector_kernel
 from shillbench.core.ranking import TIE, TargetRanks, competes, count_item
 from shillbench.models.base import EvaluationSet, Fit, Result
-
-BLOCK_USERS = 4096
-BLOCK_ITEMS = 256
-FIRST_BLOCK_ITEMS = 32
+from shillbench.models.shared.ceilings import (
+    BLOCK_USERS,
+    Blocks,
+    Factors,
+    Reference,
+    norms,
+    rounding_error,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,40 +25,38 @@ class FactorFit(Fit):
     user_bias: Floats
     """With the global mean, if the model has one."""
     item_bias: Floats
-    user_factors: NDArray[np.floating]
-    item_factors: NDArray[np.floating]
+    user_factors: Factors
+    item_factors: Factors
 
     def scores(self, users: Index) -> Floats:
         p, q = self.user_factors[users], self.item_factors
+        if not p.shape[1]:
+            return self.item_bias + self.user_bias[users, None]
         scores = p.astype(np.float64) @ q.T.astype(np.float64)
         scores += self.item_bias
         scores += self.user_bias[users, None]
         return scores
 
-    def answer(self, eval_set: EvaluationSet, targets: Index) -> Result:
+    def answer(
+        self, eval_set: EvaluationSet, targets: Index, reference: Reference | None = None
+    ) -> Result:
         """Rank a single target in float32, and recompute near-ties in float64."""
         p, q = np.ascontiguousarray(self.user_factors), np.ascontiguousarray(self.item_factors)
         parts = self.user_bias, self.item_bias, p, q
-        norms = _norms(p), _norms(q)
-        if len(targets) > 1 or not all(np.isfinite(part).all() for part in (*parts[:2], *norms)):
+        lengths = norms(p), norms(q)
+        if len(targets) > 1 or not all(np.isfinite(part).all() for part in (*parts[:2], *lengths)):
             return super().answer(eval_set, targets)
         ranks = TargetRanks.of(
             _pair_scores(parts, eval_set.users, np.repeat(targets, len(eval_set.users)))[:, None]
         )
-        for first in range(0, len(eval_set.users), BLOCK_USERS):
-            rows = positions(len(eval_set.users))[first : first + BLOCK_USERS]
-            _rank(parts, *norms, eval_set, rows, int(targets[0]), ranks)
+        _rank(parts, *lengths, eval_set, int(targets[0]), ranks, reference)
         return Result(
             ranks, _pair_scores(parts, eval_set.held_out.user, eval_set.held_out.item), self.flagged
         )
 
 
-Parts = tuple[Floats, Floats, NDArray[np.floating], NDArray[np.floating]]
+Parts = tuple[Floats, Floats, Factors, Factors]
 """The fields of a `FactorFit`, as kernels take them."""
-
-
-def _norms(rows: NDArray[np.floating]) -> Floats:
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)), np.float64)
 
 
 def _rank(
@@ -63,47 +64,32 @@ def _rank(
     user_norm: Floats,
     item_norm: Floats,
     eval_set: EvaluationSet,
-    rows: Index,
     target: int,
     ranks: TargetRanks,
+    reference: Reference | None,
 ) -> None:
-    """Scan items by descending bias, and stop early for each user whose rank is known.
+    """Scan items by descending bias, and skip the blocks that cannot change a user's rank.
 
-    That is so once `depth` items score above the target, or no remaining item can reach it.
+    That is so once `depth` items score above the target, or if the block's ceiling is below it.
     """
-    user_bias, item_bias, p, q = parts
-    order = np.argsort(-item_bias).astype(np.int32)
-    bias, max_norm = item_bias[order], np.maximum.accumulate(item_norm[order][::-1])[::-1]
-    norm = user_norm[eval_set.users]
-    # Twice the worst rounding error of a float32 score.
-    error = 2.0**-23 * (p.shape[1] + 4) * (norm * max_norm[0] + np.abs(bias).max()) + 2 * TIE
-    threshold = ranks.score[:, 0] - user_bias[eval_set.users] - error
-    block = p[eval_set.users[rows]].astype(np.float32, copy=False)
-    active = np.ones(len(rows), np.bool_)
-    first = 0
-    while first < len(order):
-        active &= bias[first] + norm[rows] * max_norm[first] >= threshold[rows]  # Cauchy-Schwarz
-        if active.mean() < 0.9:
-            rows, block, active = rows[active], block[active], active[active]
-        if not len(rows):
-            return
-        items = order[first : first + min(max(first, FIRST_BLOCK_ITEMS), BLOCK_ITEMS)]
-        dots = block @ q[items].astype(np.float32, copy=False).T
-        _count_block(
-            parts,
-            dots,
-            rows,
-            items,
-            threshold,
-            error,
-            eval_set.users,
-            eval_set.seen,
-            target,
-            eval_set.depth,
-            ranks,
-        )
-        active &= ranks.above[rows, 0] < eval_set.depth
-        first += len(items)
+    (user_bias, item_bias, p, q), users = parts, eval_set.users
+    blocks = reference.blocks if reference else Blocks.of(item_bias)
+    error = rounding_error(user_norm[users], item_norm, item_bias, p.shape[1]) + 2 * TIE
+    threshold = ranks.score[:, 0] - user_bias[users] - error
+    scanned = threshold, error, users, eval_set.seen, target, eval_set.depth, ranks
+    for first in range(0, len(users), BLOCK_USERS):
+        own = slice(first, first + BLOCK_USERS)
+        rows, factors = positions(len(users))[own], p[users[own]].astype(np.float32, copy=False)
+        ceilings = np.outer(blocks.highest(item_norm), user_norm[users[own]])  # Cauchy-Schwarz
+        ceilings += blocks.highest(item_bias)[:, None]
+        if reference:
+            ceilings = np.minimum(ceilings, reference.ceilings(own, factors, q, item_bias, target))
+        for items, may_reach in zip(blocks.items(), ceilings >= threshold[own], strict=True):
+            active = np.flatnonzero(may_reach & (ranks.above[own, 0] < eval_set.depth))
+            if len(active):
+                some = slice(None) if len(active) > 0.9 * len(rows) else active
+                dots = factors[some] @ q[items].astype(np.float32, copy=False).T
+                _count_block(parts, dots, rows[some], items, *scanned)
 
 
 @vector_kernel

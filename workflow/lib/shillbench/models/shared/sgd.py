@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, cast
 
 import numpy as np
 from pydantic import Field
@@ -13,13 +13,18 @@ from shillbench.core.errors import InputError
 from shillbench.core.kernels import lean_kernel
 from shillbench.core.randomness import key, normal_rows
 from shillbench.data.ratings import Ratings
-from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result, evaluated
+from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
+from shillbench.models.shared.ceilings import Reference
 from shillbench.models.shared.factors import FactorFit
 from shillbench.models.shared.scale import Rescaling
 from shillbench.models.shared.vectors import WIDTH, dot, padded, prefetch, update
 
 LOOK_AHEAD = 6
 """How many ratings ahead the factor rows are prefetched."""
+MANY_REFITS = 5
+"""From this many on, a `Reference` saves more than the one full scoring that it costs."""
+MOST_PAIRS = 1 << 31
+"""Of users and items, for which a `Reference` takes 64 MB."""
 DIVERGED = 30
 """A vector has diverged if its squared length is this many times the top rating. 5 is normal."""
 
@@ -61,14 +66,24 @@ class SgdModel(Model):
     def refit(
         self, clean: Ratings, injections: Iterable[Injection], eval_set: EvaluationSet, seed: int
     ) -> Iterator[Result]:
-        """Refit from scratch for each injection, reusing only the initial factors."""
+        """Refit from scratch for each injection, reusing only the initial factors.
+
+        Among many refits, the first one's scores bound those of the others, which speeds ranking.
+        """
+        injections, reference = list(injections), None
+        pairs = len(eval_set.users) * len(clean.items)
+        has_reference = len(injections) >= MANY_REFITS and pairs <= MOST_PAIRS
         users = self._initial(clean.user_keys, seed, "users")
         items = self._initial(clean.item_keys, seed, "items")
         for fakes, targets in injections:
             ratings = clean.joined(fakes)
             added = self._initial(ratings.user_keys[len(users) :], seed, "users")
-            fit = self._fit_from(np.concatenate([users, added]), items, ratings, seed)
-            yield evaluated(fit, eval_set, targets)
+            initial = np.concatenate([users, added]), items
+            fit = cast(FactorFit, self._fit_from(*initial, ratings, seed))
+            if has_reference and reference is None:
+                p = fit.user_factors[eval_set.users]
+                reference = Reference.of(fit.item_bias, p, fit.item_factors)
+            yield fit.answer(eval_set, targets, reference)._replace(fit=fit)
 
     def _initial(self, keys: Keys, seed: int, side: str) -> Singles:
         draws = normal_rows(keys, key(seed, "factors", side), self.factors)
