@@ -11,13 +11,9 @@ from shillbench.data.ratings import Ratings
 from shillbench.models.base import EvaluationSet, Injection, Result
 from shillbench.models.item_knn.refits import refit_results
 from shillbench.models.shared.biases import Biases
+from shillbench.models.shared.column_sums import ColumnSums, sort_nearest_first, sum_columns
 from shillbench.models.shared.knn import KnnFit, KnnModel, Refitted, same_depths
-from shillbench.models.shared.neighbours import (
-    ColumnSums,
-    estimate,
-    sort_nearest_first,
-    sum_columns,
-)
+from shillbench.models.shared.neighbours import estimate
 from shillbench.models.shared.pearson import correlate, workspace
 
 
@@ -33,7 +29,7 @@ class _ItemFit(KnnFit):
         own, items, biases = self.own.take(users), len(self.known.items), self.biases
         scores = np.empty((len(users), items))
         baseline = biases.mean + biases.user[users]
-        sums = ColumnSums.of(len(users))
+        sums = ColumnSums.of(len(users), len(own.value))
         _score(self._similar, own.transposed(items), biases.item, baseline, self.k, sums, scores)
         return scores
 

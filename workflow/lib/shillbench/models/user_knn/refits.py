@@ -4,68 +4,25 @@ Fakes change no similarity between genuine users. So each user's genuine neighbo
 and an injection only adds its fakes to them and changes the biases. To rank the target, only those
 items are scored whose bounds enclose its score.
 
-s is a neighbour's similarity, and its residual is its rating minus its bias. An item's offset is
-its score minus the user's bias, and `level` is the target's offset.
+`level` is the target's offset; state.py has the other terms.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from shillbench.core.arrays import Flags, Floats, Index, Int, Rows
+from shillbench.core.arrays import Floats, Index, Rows
 from shillbench.core.kernels import inline_kernel, kernel, lean_kernel
 from shillbench.core.ranking import TIE, TargetRanks, count_item
 from shillbench.models.base import EvaluationSet, Result
 from shillbench.models.shared.knn import KnnFit, Refitted
-from shillbench.models.shared.neighbours import Candidates, estimate, top_k_sums
 from shillbench.models.shared.pearson import correlate, workspace
 from shillbench.models.user_knn.batch import Batch
 from shillbench.models.user_knn.search import (
-    NeighbourLists,
-    NeighbourSearch,
     find_neighbours,
-    list_length,
 )
+from shillbench.models.user_knn.state import RUN, State, bound_offsets, exact_score
 
 MARGIN = 1e-6
 """A bound decides if it is this far from the target's score: more than rounding or a tie."""
-RUN = 8
-"""How many consecutive items share an upper bound."""
-
-
-class State(NamedTuple):
-    """What is known of the current user."""
-
-    search: NeighbourSearch
-    lists: NeighbourLists
-    candidates: Candidates
-    similarity: Floats
-    """To each fake of the batch, 0 unless positive."""
-    has_similar: Flags
-    """For each injection, whether any of those is positive."""
-    highest: Floats
-    """An upper bound on each item's offset with no fake neighbour; minus infinity if rated."""
-    run_highest: Floats
-    gain: Floats
-    """For an item with a fake neighbour in the current injection, see `_add_gains`; else -1."""
-    joined: Index
-    """Those items."""
-
-    @classmethod
-    def of(cls, clean: KnnFit, batch: Batch) -> "State":
-        users, items = clean.known.shape
-        runs = -(-items // RUN)
-        return cls(
-            search=NeighbourSearch.of(clean),
-            lists=NeighbourLists.of(clean),
-            candidates=Candidates.of(users + batch.fakes),
-            similarity=np.zeros(len(batch.fake_bias)),
-            has_similar=np.zeros(len(batch.target), np.bool_),
-            highest=np.full(runs * RUN, -np.inf),
-            run_highest=np.empty(runs),
-            gain=np.full(items, -1.0),
-            joined=np.empty(items + 1, np.int32),
-        )
 
 
 def refit_results(
@@ -105,35 +62,12 @@ def _evaluate(
             state.lists.similarity[neighbour] = similarity[place]
         for place, fake in enumerate(fakes):
             state.similarity[fake], state.has_similar[fake // batch.fakes] = to_fakes[place], True
-        _bound_offsets(state, batch, seen.column[seen.start[row] : seen.start[row + 1]])
+        bound_offsets(state, batch, seen.column[seen.start[row] : seen.start[row + 1]])
         _evaluate_user(state, batch, user, row, held_out, depths[row], ranks, predictions)
         for neighbour in neighbours:
             state.lists.similarity[neighbour] = 0.0
         for fake in fakes:
             state.similarity[fake], state.has_similar[fake // batch.fakes] = 0.0, False
-
-
-@lean_kernel
-def _bound_offsets(state: State, batch: Batch, rated: Index) -> None:
-    """Fill `highest` and `run_highest` for a new user, and forget the lists. O(items)."""
-    sums, fall = state.search.sums.column, -np.inf
-    for own_fall in batch.fall:
-        fall = max(fall, own_fall)
-    for item in range(len(sums)):
-        state.highest[item] = estimate(
-            sums[item].total + fall * sums[item].weight,
-            sums[item].weight,
-            0.0,
-            batch.highest_baseline[item],
-        )
-        state.lists.length[item] = -1
-    for item in rated:
-        state.highest[item] = -np.inf
-    for run in range(len(state.run_highest)):
-        highest = -np.inf
-        for place in range(RUN):
-            highest = max(highest, state.highest[run * RUN + place])
-        state.run_highest[run] = highest
 
 
 @lean_kernel
@@ -149,39 +83,16 @@ def _evaluate_user(
 ) -> None:
     """One user's rank of each injection's target, and their held-out predictions."""
     for t, target in enumerate(batch.target):
-        ranks.score[row, t] = _score(state, batch, t, user, np.uint32(target))
+        ranks.score[row, t] = exact_score(state, batch, t, user, np.uint32(target))
         for pair in range(held_out.start[row], held_out.start[row + 1]):
-            predictions[t, pair] = _score(state, batch, t, user, np.uint32(held_out.column[pair]))
+            predictions[t, pair] = exact_score(
+                state, batch, t, user, np.uint32(held_out.column[pair])
+            )
         level = ranks.score[row, t] - batch.genuine_bias[t, user] - MARGIN
         joined = _add_gains(state, batch, t, level) if state.has_similar[t] else 0
         _rank(state, batch, t, user, row, level, joined, depth, ranks)
         for place in range(joined):
             state.gain[np.uint32(state.joined[place])] = -1.0
-
-
-@inline_kernel
-def _score(state: State, batch: Batch, t: int, user: Int, item: Int) -> float:
-    """bias + sum s x residual / sum s, over the item's k nearest raters, fakes included.
-
-    O(k + the fakes who rated the item), once its list is made.
-    """
-    search, lists, candidates = state.search, state.lists, state.candidates
-    genuine = count = list_length(search, lists, item)
-    first, kth = np.uint64(search.by_item.start[item]), search.sums.kth[item]
-    for place in range(np.uint64(genuine)):
-        rater = np.uint32(lists.rater[first + place])
-        candidates.similarity[place] = lists.similarity[rater]
-        candidates.residual[place] = lists.rating[first + place] - batch.genuine_bias[t, rater]
-    if state.has_similar[t]:
-        raters, pair = batch.by_injection_and_item, t * len(state.gain) + item
-        for entry in range(np.uint64(raters.start[pair]), np.uint64(raters.start[pair + 1])):
-            fake = np.uint32(raters.column[entry])
-            if state.similarity[fake] > max(kth - TIE, 0.0):
-                candidates.similarity[count] = state.similarity[fake]
-                candidates.residual[count] = raters.value[entry] - batch.fake_bias[fake]
-                count += 1
-    total, weight = top_k_sums(candidates, count, search.k, kth if count == genuine else 0.0)
-    return estimate(total, weight, batch.genuine_bias[t, user], batch.item_baseline[t, item])
 
 
 @inline_kernel
@@ -225,7 +136,7 @@ def _rank(
     """Count the items above the target: first those with no fake neighbour, then the others.
 
     The offset of the former is at most `fall` above its clean value, and `rise` below.
-    O(items / RUN + the items above), plus one `_score` for each item that no bound decides.
+    O(items / RUN + the items above), plus one `exact_score` for each item that no bound decides.
     """
     sums, target = state.search.sums.column, batch.target[t]
     low, high = level - batch.fall[t], level + batch.rise[t] + 2 * MARGIN
@@ -242,13 +153,15 @@ def _rank(
             elif total < low * weight:
                 continue
             else:
-                score = np.inf if total > high * weight else _score(state, batch, t, user, item)
+                score = (
+                    np.inf if total > high * weight else exact_score(state, batch, t, user, item)
+                )
             if count_item(ranks, row, t, score, depth):
                 return
     for place in range(joined):
         item = np.uint32(state.joined[place])
         may_reach = sums[item].total + state.gain[item] > low * sums[item].weight
         if may_reach and state.highest[item] > -np.inf and item != target:
-            score = _score(state, batch, t, user, item)
+            score = exact_score(state, batch, t, user, item)
             if count_item(ranks, row, t, score, depth):
                 return

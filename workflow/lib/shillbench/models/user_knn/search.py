@@ -7,8 +7,8 @@ import numpy as np
 from shillbench.core.arrays import Floats, Index, Int, Rows
 from shillbench.core.kernels import inline_kernel, kernel
 from shillbench.core.ranking import TIE
+from shillbench.models.shared.column_sums import ColumnSums, sort_nearest_first, sum_columns
 from shillbench.models.shared.knn import KnnFit
-from shillbench.models.shared.neighbours import ColumnSums, sort_nearest_first, sum_columns
 from shillbench.models.shared.pearson import Workspace, correlate, workspace
 
 
@@ -26,7 +26,7 @@ class NeighbourSearch(NamedTuple):
     @classmethod
     def of(cls, fit: KnnFit) -> "NeighbourSearch":
         known = fit.known
-        buffers = workspace(len(known.users)), ColumnSums.of(len(known.items))
+        buffers = workspace(len(known.users)), ColumnSums.of(len(known.items), len(known))
         return cls(fit.k, fit.own, known.by_user, known.by_item, fit.biases.user, *buffers)
 
 
