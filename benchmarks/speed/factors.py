@@ -22,7 +22,7 @@ from shillbench.notebook import Bench
 
 def theirs(model, ratings, seed):
     """implicit's lists, and the seconds of its fit and of `recommend`."""
-    clicks = positives(ratings)
+    clicks, rated = positives(ratings), positives(ratings.as_clicks())
     settings = {"factors": model.factors, "iterations": model.epochs, "random_state": seed}
     settings |= {"regularization": model.regularisation, "num_threads": 1}
     if isinstance(model, Als):
@@ -32,7 +32,7 @@ def theirs(model, ratings, seed):
     began = process_time()
     peer.fit(clicks, show_progress=False)
     fitted = process_time()
-    lists = peer.recommend(np.arange(clicks.shape[0]), clicks, 10)[0]
+    lists = peer.recommend(np.arange(clicks.shape[0]), rated, 10)[0]
     return lists, fitted - began, process_time() - fitted
 
 
