@@ -11,6 +11,7 @@ from shillbench.data.prepare import prepare
 from shillbench.data.ratings import DAY
 from shillbench.data.settings import RatingsSource, Targets
 from shillbench.defences.burst import Burst
+from shillbench.defences.burst.lengths import readiness, tally
 from shillbench.defences.burst.windows import evidence
 from shillbench.evaluation.detection import measure_detection
 from tests.defences.shop import DAYS, Shop
@@ -50,7 +51,30 @@ def test_a_ring_on_an_item_with_a_history_takes_few_others_with_it():
     shop = Shop()
     ring = shop.ring("item60", 200)
     for ratings in forms(shop):
-        assert ring <= flagged(ratings) and len(flagged(ratings) - ring) <= 3
+        found = flagged(ratings)  # The best window may start after the ring's first account.
+        assert len(ring - found) <= 1 and len(found - ring) <= 3
+
+
+def test_a_ring_is_found_on_an_item_that_one_in_eight_newcomers_click():
+    shop = Shop()
+    ring = shop.ring("item10", 200)
+    assert flagged(shop.ratings().as_clicks()) == ring
+
+
+def test_short_profiles_count_for_more_only_if_the_item_is_rare_in_them():
+    group = np.tile(np.arange(4), 1000)
+    window, place = np.arange(2000, 2120, 4), np.arange(4000)
+
+    def ready(others, window=window):
+        own = np.union1d(window, place[others & ((place < 2000) | (place >= 2120))])
+        vote = np.searchsorted(own, 2000)
+        return readiness(tally(group), 2000, 2120, tally(group[own]), vote, vote + len(window))
+
+    by_length = place // 4 % 10 <= group
+    assert ready(by_length) == pytest.approx(0.1 / 0.25, abs=0.02)
+    assert ready(by_length, window + 3) == ready(place < 0) == 1
+    assert ready(place // 4 % 10 == 0) == pytest.approx(1)
+    assert ready(np.isin(place, [3, 7, 11])) > 0.85
 
 
 def test_the_weights_of_counts_change_nothing():
@@ -108,6 +132,12 @@ def wave_of_long_profiles(shop, day):
     shop.arrive("wave", 200, day, day + 2, length=60)
 
 
+def wave_of_short_profiles(shop, day):
+    """Their chance to pick an item of the onboarding list does not depend on their length."""
+    shop.rate(shop.some(shop.customers, 600), "welcome", 5)
+    shop.rate(shop.some(shop.arrive("wave", 400, day, day + 2, length=1), 180), "welcome", 5)
+
+
 def traffic_peak(shop, day):
     shop.arrive("visitor", 200, day, day + 1)
     back = np.repeat(shop.some(shop.arrived(0, day), 800), 4)
@@ -134,7 +164,8 @@ def rising_item(shop, day):
 
 
 HONEST = [
-    *(launch, news_day, season, sign_up_wave, wave_of_long_profiles, traffic_peak),
+    *(launch, news_day, season, sign_up_wave, wave_of_long_profiles, wave_of_short_profiles),
+    traffic_peak,
     *(standing_onboarding_list, new_onboarding_list, onboarding_list_on_trial, rising_item),
 ]
 
@@ -146,6 +177,13 @@ def test_an_honest_burst_is_left_alone(event, day):
     event(shop, day)
     for ratings in forms(shop):
         assert not flagged(ratings)
+
+
+@pytest.mark.parametrize("seed", [3, 19, 56])
+def test_a_rise_that_the_last_few_accounts_before_the_window_hide_is_left_alone(seed):
+    shop = Shop(seed)
+    rising_item(shop, DAYS - 3)
+    assert Burst().screen(shop.ratings().as_clicks()).max() < Burst().threshold / 2
 
 
 def test_a_wave_that_is_shown_one_item_disagrees_on_it():

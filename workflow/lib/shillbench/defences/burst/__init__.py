@@ -1,8 +1,8 @@
 """A detector of rings in time: new accounts that arrive together and vote for the same item.
 
 `arrivals` orders the accounts by their first entry. `windows` finds the runs of them that vote for
-an item far more often than other new accounts do, `explanations` allows for the honest causes of
-that, and `search` makes rings of what is left.
+an item far more often than other new accounts do, given the `lengths` of their profiles.
+`explanations` allows for the honest causes of that, and `search` makes rings of what is left.
 """
 
 from collections.abc import Iterable

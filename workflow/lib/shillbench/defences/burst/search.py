@@ -11,6 +11,7 @@ from shillbench.core.arrays import Flags, Index, Rows, starts
 from shillbench.data.ratings import DAY, Ratings
 from shillbench.defences.burst import explanations
 from shillbench.defences.burst.arrivals import Arrivals
+from shillbench.defences.burst.lengths import Lengths
 from shillbench.defences.burst.windows import Timeline, Window, evidence, windows
 from shillbench.defences.shared.rings import MIN_EVIDENCE, Ring, Search, votes
 
@@ -68,9 +69,8 @@ def _candidates(arrivals: Arrivals, voters: Rows, others: Rows) -> Iterator[Cand
     for span in SPANS.tolist():
         is_new = delays <= span
         new = Rows(starts(is_new.view(np.int8))[voters.start], voters.column[is_new], delays[:0])
-        cast = starts(np.bincount(new.column, minlength=len(arrivals.time)))
-        found += windows(arrivals, new, cast, span)
-        new_per_old[span] = cast[-1] / max(len(delays) - cast[-1], 1)
+        found += windows(arrivals, new, Lengths.of(new, len(arrivals.time)), span)
+        new_per_old[span] = len(new.column) / max(len(delays) - len(new.column), 1)
     votes_per_dissent = len(voters.column) / max(len(others.column), 1)
     for item, own in groupby(sorted(found), lambda window: window.item):
         voted, dissented = Timeline.of(voters, item), Timeline.of(others, item)

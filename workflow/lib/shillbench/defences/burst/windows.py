@@ -11,12 +11,13 @@ from shillbench.core.arrays import Counts, Floats, Index, Rows
 from shillbench.core.kernels import kernel
 from shillbench.data.ratings import DAY
 from shillbench.defences.burst.arrivals import Arrivals
+from shillbench.defences.burst.lengths import Lengths, readiness, tally
 from shillbench.defences.shared.rings import MIN_EVIDENCE, MIN_RING_SIZE
 
 DRIFT = 2.0
 """Genuine accounts of one window may vote for an item this many times as readily as others."""
 NEIGHBOURS = 3
-"""A window's neighbourhood on either side is this many times as large, or as small."""
+"""A window's neighbourhood on either side is as large, or this many times larger or smaller."""
 STEADY_SPAN = 4.0 * DAY
 """Tastes move further in a longer window: `DRIFT` grows with the cube root of the ratio to this."""
 FEW_ACCOUNTS = 25
@@ -73,18 +74,18 @@ def evidence(voters: int, accounts: int, expected: float) -> float:
 
 
 @kernel
-def windows(arrivals: Arrivals, voters: Rows, cast: Counts, span: float) -> list[Window]:
+def windows(arrivals: Arrivals, voters: Rows, lengths: Lengths, span: float) -> list[Window]:
     """For each item, the strongest window that starts in each stretch of `span` seconds.
 
-    `voters` has the accounts that voted within `span` of their arrival, and `cast` is the running
-    total of such votes over the accounts. A window needs as many accounts before it as it holds,
-    because at the start of the data all accounts look new. O(votes x log votes) at most.
+    `voters` has the accounts that voted within `span` of their arrival. A window needs as many
+    accounts before it as it holds, because at the start of the data all accounts look new.
+    O(votes x log votes) at most.
     """
     found, time = [Window(0, 0, 0, 0.0, span) for _ in range(0)], arrivals.time
-    drift = DRIFT * max(span / STEADY_SPAN, 1.0) ** (1 / 3)
+    drift, cast = DRIFT * max(span / STEADY_SPAN, 1.0) ** (1 / 3), lengths.cast
     for item in range(len(voters.start) - 1):
         own = voters.column[voters.start[item] : voters.start[item + 1]]
-        stop, stretch_end, best = 0, -np.inf, 0.0
+        stop, stretch_end, best, groups = 0, -np.inf, 0.0, lengths.accounts[:0]
         for vote in range(len(own) - MIN_RING_SIZE + 1):
             began = time[own[vote]]
             while stop < len(own) and time[own[stop]] <= began + span:
@@ -96,9 +97,11 @@ def windows(arrivals: Arrivals, voters: Rows, cast: Counts, span: float) -> list
             share = (len(own) - count) / (len(time) - size)
             if evidence(count, size, _expected(share, drift, first, end, cast)) <= MIN_EVIDENCE:
                 continue
-            for width in (max(size // NEIGHBOURS, 2 * FEW_ACCOUNTS), size * NEIGHBOURS):
-                share = max(share, _share_nearby(arrivals, own, first, end, width))
-            expected = _expected(share, drift, first, end, cast)
+            share = _share_nearby(arrivals, own, first, end, share)
+            if not len(groups):  # Few items get this far.
+                groups = tally(lengths.group[own])
+            ready = readiness(lengths.accounts, first, end, groups, vote, stop)
+            expected = _expected(share, max(drift * ready, 1.0), first, end, cast)
             strength = evidence(count, size, expected)
             if strength > MIN_EVIDENCE and began > stretch_end:
                 stretch_end, best = began + span, strength
@@ -109,16 +112,32 @@ def windows(arrivals: Arrivals, voters: Rows, cast: Counts, span: float) -> list
 
 
 @kernel
-def _share_nearby(arrivals: Arrivals, voters: Index, first: int, end: int, width: int) -> float:
-    """The share of voters among the `width` accounts before, or after, if that is higher.
+def _share_nearby(arrivals: Arrivals, voters: Index, first: int, end: int, overall: float) -> float:
+    """The highest share of voters among few or many accounts before, or after, or `overall`.
 
     So the rise or fall of an item's popularity is no burst. O(log voters).
     """
-    earliest = arrivals.first_tied[max(first - width, 0)]
-    latest = arrivals.end_tied[min(end + width, len(arrivals.time)) - 1]
-    before = np.searchsorted(voters, first) - np.searchsorted(voters, earliest)
-    after = np.searchsorted(voters, latest) - np.searchsorted(voters, end)
-    return float(max(before / (first - earliest), after / max(latest - end, FEW_ACCOUNTS)))
+    size, share = end - first, overall
+    few = 2 * FEW_ACCOUNTS
+    for width in (max(size // NEIGHBOURS, few), max(size, few), size * NEIGHBOURS):
+        earliest = arrivals.first_tied[max(first - width, 0)]
+        latest = arrivals.end_tied[min(end + width, len(arrivals.time)) - 1]
+        before = np.searchsorted(voters, first) - np.searchsorted(voters, earliest)
+        after = np.searchsorted(voters, latest) - np.searchsorted(voters, end)
+        share = max(share, _shrunk(before, first - earliest, overall))
+        share = max(share, _shrunk(after, max(latest - end, FEW_ACCOUNTS), overall))
+    return share
+
+
+@kernel
+def _shrunk(voters: int, accounts: int, overall: float) -> float:
+    """Their share, moved towards `overall` if it is higher by little more than chance.
+
+    Otherwise the highest of several shares is mostly noise, which `DRIFT` multiplies. The
+    factor 1 - 2 / z² has the form of James and Stein's, and leaves a clear rise almost as it is.
+    """
+    excess, variance = voters / accounts - overall, overall * (1 - overall) / accounts
+    return overall + max(excess - 2 * variance / excess, 0.0) if excess > 0 else overall
 
 
 @kernel
