@@ -65,14 +65,15 @@ def trial_lists(ratings, seed):
     """Whether each is flagged: for some days, all or most newcomers click one more item."""
     arrivals, rng = Arrivals.of(ratings, ratings.time), np.random.default_rng(seed)
     first, last = ratings.period
+    ids = ratings.users, np.append(ratings.items, "listed")
     for days, uptake in product((3, 13), (1, 0.7)):
         for began in np.linspace(first + 0.1 * (last - first), last - days * DAY, 30):
             shown = (arrivals.time >= began) & (arrivals.time < began + days * DAY)
             chose = shown & (rng.random(len(shown)) < uptake)
             user = np.r_[ratings.user, arrivals.user[chose]]
-            item = np.r_[ratings.items[ratings.item], np.full(chose.sum(), "listed")]
+            item = np.r_[ratings.item, np.full(chose.sum(), len(ratings.items))]
             time = np.r_[ratings.time, arrivals.time[chose]]
-            clicks = Ratings.from_ids(ratings.users[user], item, np.ones(len(user)), time=time)
+            clicks = Ratings.from_positions(*ids, user, item, np.ones(len(user)), time=time)
             yield Burst().screen(clicks.as_clicks()).max() > Burst().threshold
 
 
