@@ -1,4 +1,5 @@
 # Fit each model on the clean ratings, then again after each injection.
+# Every cell of a model waits for `tune` and `clean`, so those go first and leave no core idle.
 
 
 rule tune:
@@ -8,6 +9,7 @@ rule tune:
         tuned=layout.tuned,
     log:
         layout.log("tune", "dataset", "model"),
+    priority: 1
     conda:
         ENVIRONMENT
     threads: needs.threads
@@ -37,6 +39,7 @@ rule clean:
         times=layout.clean_times,
     log:
         layout.log("clean", "dataset", "model"),
+    priority: 1
     conda:
         ENVIRONMENT
     threads: needs.threads
