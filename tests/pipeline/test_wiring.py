@@ -3,7 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from shillbench.config.plan import Plan
-from shillbench.pipeline.wiring import JobInputs, JobSettings
+from shillbench.pipeline.inputs import JobInputs
+from shillbench.pipeline.wiring import JobSettings
 
 
 @pytest.mark.parametrize(

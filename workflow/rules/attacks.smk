@@ -10,7 +10,7 @@ rule forge:
         profiles=layout.profiles,
         pools=layout.pools,
     log:
-        layout.log("forge", *ATTACK_WILDCARDS),
+        layout.log("forge", *PROFILE_SET),
     group:
         needs.batch("forge")
     conda:

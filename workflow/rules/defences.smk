@@ -14,7 +14,7 @@ rule detect:
     output:
         detection=layout.detection,
     log:
-        layout.log("detect", *ATTACK_WILDCARDS),
+        layout.log("detect", *PROFILE_SET),
     group:
         needs.batch("detect")
     conda:

@@ -71,7 +71,7 @@ rule cell:
         seed_refits=layout.seed_refits,
         times=layout.times,
     log:
-        layout.log("cell", *ATTACK_WILDCARDS, "model"),
+        layout.log("cell", *PROFILE_SET, "model"),
     group:
         needs.batch("cell")
     conda:

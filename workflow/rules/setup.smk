@@ -10,12 +10,14 @@ LIBRARY = str(WORKFLOW / "lib")
 sys.path.insert(0, LIBRARY)
 os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [LIBRARY, os.getenv("PYTHONPATH")])))
 
+from shillbench.analysis.outline import PROFILE_SET
 from shillbench.config.schema import NAME, REPEAT
 from shillbench.core.withheld import withheld
+from shillbench.pipeline.inputs import JobInputs
 from shillbench.pipeline.launch import Launch
 from shillbench.pipeline.reruns import Reruns
 from shillbench.pipeline.resources import JobResources
-from shillbench.pipeline.wiring import JobInputs, JobSettings
+from shillbench.pipeline.wiring import JobSettings
 
 launch = Launch.of(workflow, config)
 plan, layout = launch.plan, launch.plan.layout
@@ -26,7 +28,6 @@ ENVIRONMENT = str(WORKFLOW.parent / "envs" / "shillbench.yaml")
 settings, paths = JobSettings(plan), JobInputs(plan)
 reruns = Reruns(launch, WORKFLOW / "scripts", ENVIRONMENT)
 needs = JobResources(plan, launch.batch_size)
-ATTACK_WILDCARDS = ("dataset", "feature_type", "hop", "attack", "size")
 
 
 wildcard_constraints:
