@@ -84,12 +84,12 @@ def test_a_reference_bounds_a_fit_as_tightly_as_that_is_near(moved):
 
 
 @pytest.mark.parametrize("kind", [UserKnn, ItemKnn])
-@pytest.mark.parametrize("k", [2, 40])
-def test_each_user_is_ranked_to_their_own_depth(kind, k):
+@pytest.mark.parametrize(("k", "fakes"), [(2, 6), (40, 6), (5, 0)])
+def test_each_user_is_ranked_to_their_own_depth(kind, k, fakes):
     train = random_ratings(k, users=70, items=140, density=0.2)
     eval_set = EvaluationSet(positions(70), train.by_user, 140, train.where(train.user < 0))
     depths = np.random.default_rng(k).choice(np.int32([1, 10, 140]), 70)
-    injection = Injection(random_fakes(k, train, 3), np.int32([3]))
+    injection = Injection(random_fakes(k, train, 3, fakes), np.int32([3]))
     (fast,) = kind(k=k).refit_to_depths(train, [injection], eval_set, depths)
     fit = kind(k=k).fit(train.joined(injection.fakes), 0)
     _, above, tied = Fit.answer(fit, eval_set, injection.targets).ranks

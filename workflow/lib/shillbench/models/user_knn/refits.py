@@ -16,9 +16,7 @@ from shillbench.models.base import EvaluationSet, Result
 from shillbench.models.shared.knn import KnnFit, Refitted
 from shillbench.models.shared.pearson import correlate, workspace
 from shillbench.models.user_knn.batch import Batch
-from shillbench.models.user_knn.search import (
-    find_neighbours,
-)
+from shillbench.models.user_knn.search import find_neighbours
 from shillbench.models.user_knn.state import RUN, State, bound_offsets, exact_score
 
 MARGIN = 1e-6
@@ -85,9 +83,8 @@ def _evaluate_user(
     for t, target in enumerate(batch.target):
         ranks.score[row, t] = exact_score(state, batch, t, user, np.uint32(target))
         for pair in range(held_out.start[row], held_out.start[row + 1]):
-            predictions[t, pair] = exact_score(
-                state, batch, t, user, np.uint32(held_out.column[pair])
-            )
+            item = np.uint32(held_out.column[pair])
+            predictions[t, pair] = exact_score(state, batch, t, user, item)
         level = ranks.score[row, t] - batch.genuine_bias[t, user] - MARGIN
         joined = _add_gains(state, batch, t, level) if state.has_similar[t] else 0
         _rank(state, batch, t, user, row, level, joined, depth, ranks)
@@ -152,10 +149,10 @@ def _rank(
                 score = batch.genuine_bias[t, user] + batch.item_baseline[t, item]
             elif total < low * weight:
                 continue
+            elif total > high * weight:
+                score = np.inf
             else:
-                score = (
-                    np.inf if total > high * weight else exact_score(state, batch, t, user, item)
-                )
+                score = exact_score(state, batch, t, user, item)
             if count_item(ranks, row, t, score, depth):
                 return
     for place in range(joined):
