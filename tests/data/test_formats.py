@@ -12,7 +12,8 @@ import pyarrow as pa
 import pytest
 
 from shillbench.data.io import columns as column_reader
-from shillbench.data.io.feedback import contents, open_ratings
+from shillbench.data.io.feedback import contents
+from shillbench.data.io.formats import open_ratings
 from shillbench.data.io.read import read_ratings
 from shillbench.data.settings import RatingsSource
 from tests.samples import real

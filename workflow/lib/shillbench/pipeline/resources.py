@@ -38,7 +38,7 @@ _COMPRESSED = (*COMPRESSIONS, ".parquet")
 class Rate(NamedTuple):
     """What a job takes for each million ratings. The times are those of docs/results/speed.md."""
 
-    mb: float = 400
+    mb: float = 200
     seconds: float = 5
     seconds_per_fit: float | None = 0
     """For each refit or injection. None takes the model's."""
@@ -49,12 +49,12 @@ class Rate(NamedTuple):
 RATES = {
     "graph": Rate(mb=100, seconds=10),
     "forge": Rate(seconds_per_fit=0.1),
-    "detect": Rate(mb=900, seconds_per_fit=2),
-    "tune": Rate(mb=900, seconds_per_fit=None, fits=30),
-    "clean": Rate(mb=900, seconds=50, seconds_per_fit=None, fits=3),
-    "scan": Rate(mb=900, seconds=20),
-    "search": Rate(mb=900, seconds=100, seconds_per_fit=None),
-    "cell": Rate(mb=900, seconds=100, seconds_per_fit=None),
+    "detect": Rate(mb=400, seconds_per_fit=2),
+    "tune": Rate(mb=400, seconds_per_fit=None, fits=30),
+    "clean": Rate(mb=400, seconds=20, seconds_per_fit=None, fits=3),
+    "scan": Rate(mb=400, seconds=20),
+    "search": Rate(mb=400, seconds=30, seconds_per_fit=None),
+    "cell": Rate(mb=400, seconds=30, seconds_per_fit=None),
 }
 SEARCH_REFITS = 12
 """For each target."""
@@ -62,15 +62,15 @@ SLOWEST_FIT = 20
 """Seconds for a million ratings: `bpr`'s. It stands in for plug-ins."""
 FITS = {
     **dict.fromkeys(["Baseline", "MostPopular", "Mf", "RobustMf", "Pmf"], 1.5),
-    **dict.fromkeys(["Nmf", "Als", "UserKnn", "ItemKnn"], 2.5),
-    **{"Bpmf": 4, "Chiron": 5, "SlopeOne": 10},
-    **{"Ease": 2.5, "ItemCosine": 2.5, "Lightgcn": 60, "MultVae": 80, "Neumf": 60},
+    **dict.fromkeys(["Nmf", "UserKnn", "ItemKnn", "SlopeOne", "Ease"], 2.5),
+    **{"Als": 1, "ItemCosine": 1, "Bpmf": 4, "Chiron": 4},
+    **{"Lightgcn": 60, "MultVae": 80, "Neumf": 60},
 }
 DEFENCE_SECONDS = 2
 """What each defence adds to a refit on a million ratings: a detector's pass, or a cap's lists."""
 EASE_SECONDS, EASE_ITEMS = 0.4, 2626
 """A fit of `ease` on so many items. It grows with their cube, however few the ratings."""
-FORGES = {"Optimized": SLOWEST_FIT, "Gradient": 5, "Revadv": 80}
+FORGES = {"Optimized": SLOWEST_FIT, "Gradient": 2, "Revadv": 80}
 """Seconds for one injection into a million ratings, of the attacks that search."""
 FORGE_MB = {"Gradient": 500, "Revadv": 8500}
 """For their surrogates, which have a limit on their size."""
