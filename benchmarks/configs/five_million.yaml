@@ -10,5 +10,5 @@ sweep:
   feature_types: [none]
   attacks: [average]
   sizes: [0.05]
-targets: {count: 10}
+targets: {count: 3}
 sample_users: 2000
