@@ -11,10 +11,11 @@ from shillbench.config.plan import Plan
 from shillbench.core.arrays import positions
 from shillbench.core.components import build
 from shillbench.core.errors import InputError
-from shillbench.models import ease, item_cosine
+from shillbench.models import base, ease, item_cosine
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model
 from shillbench.models.ease import Ease
 from shillbench.models.item_cosine import ItemCosine
+from shillbench.models.shared.liked_rows import liked_by
 from shillbench.models.shared.positives import positives
 from shillbench.notebook import Bench
 from tests.samples import from_ids, random_fakes, random_ratings
@@ -81,6 +82,8 @@ def test_a_refit_of_ease_equals_the_plain_closed_form(seed, monkeypatch):
     regularisation = [0.5, 10, 150][seed % 3]
     if seed % 8 == 7:
         monkeypatch.setattr(ease.refits, "MAX_KEPT", 0)
+    if seed % 2:
+        monkeypatch.setattr(ease.refits, "BLOCK_SCORES", 300)
     if seed % 4:
         monkeypatch.setattr(ease.refits, "SPARE", 3 * (seed % 4))
         monkeypatch.setattr(ease.refits, "CHANGED", seed % 5)
@@ -92,6 +95,7 @@ def test_a_refit_of_ease_equals_the_plain_closed_form(seed, monkeypatch):
 def test_no_item_is_above_those_that_a_refit_of_ease_gives_as_leading(seed, monkeypatch):
     monkeypatch.setattr(ease.refits, "SPARE", 5)
     monkeypatch.setattr(ease.refits, "CHANGED", 1 + seed % 4)
+    monkeypatch.setattr(ease.refits, "BLOCK_SCORES", 10 ** (1 + seed % 3))
     train, eval_set, injections = experiment(seed)
     few = [Injection(random_fakes(seed, train, own[0], 3, 8), own) for _, own in injections]
     listed = 0
@@ -189,6 +193,21 @@ def test_ease_inverts_in_place():
     assert peak_megabytes(lambda: Ease().fit(ratings, 0)) < 1.1 * 8
 
 
+def test_a_refit_of_ease_holds_no_array_of_users_by_fakes(monkeypatch):
+    monkeypatch.setattr(ease.refits, "BLOCK_SCORES", 1 << 16)
+    users, items, count = 20_000, 400, 200
+    liked = np.random.default_rng(0).integers(0, items // 2, users)
+    ratings = from_ids(
+        np.arange(2 * users) // 2, np.c_[liked, liked + items // 2].ravel(), np.ones(2 * users)
+    )
+    eval_set = EvaluationSet(positions(users), ratings.by_user, 10, ratings.where(ratings.user < 0))
+    before = ease.refits.CleanScores(Ease().fit(ratings, 0), eval_set)
+    fit = before.fit.with_users(liked_by(random_fakes(0, ratings, 0, count, 5), ratings))
+    monkeypatch.setattr(base, "BLOCK_SCORES", 1 << 16)
+    before.result(fit, positions(1))
+    assert peak_megabytes(lambda: before.result(fit, positions(1))) < 8 * users * count / 4e6
+
+
 def test_item_cosine_needs_no_square_array():
     ratings = wide(30_000)
     ItemCosine().fit(wide(10), 0)
@@ -230,4 +249,5 @@ def test_tuning_picks_the_better_setting(name, setting, poor, good):
 
 
 def test_ease_asks_for_its_memory_unless_it_will_refuse():
-    assert [Ease().needs(10, items).memory_mb for items in (25_000, 25_001)] == [15_000, 0]
+    assert [Ease().needs(0, items).memory_mb for items in (25_000, 25_001)] == [15_000, 0]
+    assert Ease().needs(10**6, 100).memory_mb == pytest.approx(1536, abs=1)

@@ -1,5 +1,6 @@
 """The array types that pass between modules."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +57,15 @@ class Rows(NamedTuple):
         order = grouping(self.column, width)
         start = starts(np.bincount(self.column, minlength=width))
         return Rows(start, self.row()[order], self.value[order])
+
+
+def stacked(parts: Sequence[Rows]) -> Rows:
+    """The rows of all, one below the other."""
+    return Rows(
+        starts(np.concatenate([np.diff(part.start) for part in parts])),
+        np.concatenate([part.column for part in parts]),
+        np.concatenate([part.value for part in parts]),
+    )
 
 
 def positions(count: int) -> Index:

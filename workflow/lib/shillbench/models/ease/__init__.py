@@ -11,7 +11,7 @@ from shillbench.core.errors import InputError
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import EvaluationSet, Injection, Model, Needs, Result, evaluated
 from shillbench.models.ease.fit import EaseFit
-from shillbench.models.ease.refits import CleanScores
+from shillbench.models.ease.refits import CleanScores, kept_items
 from shillbench.models.shared.closed_form import inverse_gram
 from shillbench.models.shared.liked_rows import liked_by
 from shillbench.models.shared.positives import require_positives
@@ -19,6 +19,8 @@ from shillbench.models.shared.positives import require_positives
 MAX_ITEMS = 25_000
 MATRICES = 3
 """How many items x items arrays a cell can hold at once: of the clean fit, and of two others."""
+BEST_BYTES = 24
+"""For each of a user's best items: its index and its score, twice while they are gathered."""
 LOW_RANK = 0.5
 """With more fake users than this share of the items, a new fit is as fast as an update."""
 
@@ -33,8 +35,10 @@ class Ease(Model):
     regularisation: float = Field(150.0, ge=0.01, description="The weight of the L2 penalty.")
 
     def needs(self, users: int, items: int) -> Needs:
-        # A larger catalogue is refused, so its job should not wait for the memory.
-        return Needs(memory_mb=_matrix_bytes(items) / 1e6 if items <= MAX_ITEMS else 0)
+        if items > MAX_ITEMS:  # It is refused, so its job should not wait for the memory.
+            return Needs()
+        best = BEST_BYTES * users * kept_items(users, items, depth=10)
+        return Needs(memory_mb=(_matrix_bytes(items) + best) / 1e6)
 
     def fit(self, ratings: Ratings, seed: int) -> EaseFit:
         items = len(ratings.items)

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from shillbench.core.arrays import Floats, Index, Rows
+from shillbench.core.arrays import Floats, Index, Rows, stacked
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit
 from shillbench.models.shared.closed_form import low_rank_update
-from shillbench.models.shared.liked_rows import appended, summed
+from shillbench.models.shared.liked_rows import summed
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class EaseFit(Fit):
     def with_users(self, liked: Rows) -> "EaseFit":
         """Exactly the fit with more users, given one that has no update."""
         update = low_rank_update(self.inverse, liked)
-        return EaseFit(appended(self.liked, liked), self.inverse, update)
+        return EaseFit(stacked([self.liked, liked]), self.inverse, update)
 
     def fold_in(self, removed: Ratings) -> Fit:
         """The same weights, summed over the removed users' positives."""

@@ -10,12 +10,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from shillbench.core.arrays import Counts, Floats, Rows
+from shillbench.core.arrays import Counts, Floats, Rows, stacked
 from shillbench.data.ratings import Ratings
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
 from shillbench.models.item_cosine.fit import ItemCosineFit, Pairs
 from shillbench.models.item_cosine.neighbours import Known, Users, nearest, tie_breaks
-from shillbench.models.shared.liked_rows import appended, liked_by
+from shillbench.models.shared.liked_rows import liked_by
 from shillbench.models.shared.positives import require_positives
 
 MAX_PAIRS = 30_000_000
@@ -56,7 +56,7 @@ class ItemCosine(Model):
             added = liked_by(fakes, clean)
             scale = self._scale(liked.item_count + np.bincount(added.column, minlength=items))
             neighbours = nearest(self._users(added, items), scale, order, self.k, known)
-            fit = ItemCosineFit(appended(liked.by_user, added), neighbours)
+            fit = ItemCosineFit(stacked([liked.by_user, added]), neighbours)
             yield fit.result(pairs, targets)._replace(fit=fit)
 
     def _users(self, liked: Rows, items: int) -> Users:

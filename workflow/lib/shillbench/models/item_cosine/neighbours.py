@@ -77,7 +77,8 @@ def nearest(users: Users, scale: Floats, order: Floats, k: int, known: Known | N
     out = Rows(np.zeros(items + 1, np.int64), np.empty(room + 1, np.int32), np.empty(room + 1))
     (touched, item), (common, merit) = np.empty((2, items + 1), np.int32), np.empty((2, items + 1))
     row = _Scratch(np.zeros(items), touched, item, common, merit)
-    # These keep the order of the known rows, and none is below its `rank_by`.
+    # An upper bound on each item's `rank_by`. As a multiple of the known one, it keeps the order
+    # in which the known rows are sorted.
     highest = known.rank_by * (rank_by / known.rank_by).max() * (1 + TIE)
     _nearest(users, Known(known.counts, highest), scale, rank_by, k, row, out)
     return Rows(out.start, out.column[: out.start[-1]], out.value[: out.start[-1]])

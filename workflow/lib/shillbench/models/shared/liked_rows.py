@@ -18,15 +18,6 @@ def liked_by(fakes: Profiles, clean: Ratings) -> Rows:
     return Rows(starts(lengths), fakes.item[liked], fakes.value[liked])
 
 
-def appended(rows: Rows, more: Rows) -> Rows:
-    """The rows of both, one below the other."""
-    return Rows(
-        np.concatenate([rows.start, rows.start[-1] + more.start[1:]]),
-        np.concatenate([rows.column, more.column]),
-        np.concatenate([rows.value, more.value]),
-    )
-
-
 @kernel
 def summed(liked: Rows, table: Floats) -> Floats:
     """X @ table, for the 0/1 matrix X of `liked`. O(entries x the table's columns)."""
