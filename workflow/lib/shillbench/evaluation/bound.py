@@ -25,7 +25,8 @@ def fewest_accounts(targets: "Columns | DataFrame", quotas: Quotas, reach: float
     keys, (_, target) = id_keys(ids.tolist()), np.unique(ids, return_inverse=True)
 
     def allows(accounts: int) -> bool:
-        bounds = quotas.bound(positives + accounts, keys, users)  # NaN if all have the target.
+        bounds = quotas.bound(positives + accounts, keys, users)
+        # A bound is NaN if all users have the target. That rules nothing out, hence `not <`.
         return not np.mean(np.bincount(target, bounds) / np.bincount(target)) < reach - 1e-12
 
     fewest = bisect_left(range(MOST_ACCOUNTS), True, key=allows)

@@ -6,7 +6,8 @@ With the other side's factors Y fixed, a user's or an item's factors x solve A x
 
 and the sums are over its positives, whose confidence is c. Each epoch takes a few steps of the
 conjugate gradient method on that (Takacs, Pilaszy & Tikk 2011). From the same initial factors,
-the implicit library gives the same fit, up to rounding.
+the implicit library takes the same steps. On counts that span orders of magnitude, A is so badly
+conditioned that those steps amplify rounding errors, there as here.
 """
 
 from dataclasses import dataclass, replace
@@ -21,7 +22,8 @@ from shillbench.data.ratings import Ratings
 from shillbench.models.base import Fit, Model
 from shillbench.models.shared.factors import FactorFit
 from shillbench.models.shared.positives import initial, require_positives
-from shillbench.models.shared.vectors import WIDTH, add, dot, padded, prefetch
+from shillbench.models.shared.prefetch import prefetch
+from shillbench.models.shared.vectors import WIDTH, add, dot, padded
 
 INITIAL_SCALE = np.float32(0.01)
 STEPS = 3
@@ -35,7 +37,7 @@ VECTORS = (0,) * (PART // WIDTH)
 SUMS = 4
 """The first rows of the kernel's scratch space hold partial sums, which hide additions' latency."""
 DIRECTION, RESIDUAL = SUMS, SUMS + 1
-AHEAD = 12
+LOOK_AHEAD = 12
 """How many positives ahead a row is fetched from memory."""
 
 
@@ -134,8 +136,8 @@ def _product(
         _add(work, f % SUMS, gram, f, work[DIRECTION, f])
     last = np.uint64(len(positives.column) - 1)
     for entry in range(np.uint64(positives.start[row]), np.uint64(positives.start[row + 1])):
-        ahead = positives.column[min(entry + np.uint64(AHEAD), last)] * (y.shape[1] // PART)
-        prefetch(VECTORS, y.ctypes.data, ahead, y.ctypes.data, ahead)
+        ahead = positives.column[min(entry + np.uint64(LOOK_AHEAD), last)]
+        prefetch(y, ahead * y.shape[1], len(VECTORS) // 2)
         other, c = positives.column[entry], np.float32(positives.value[entry])
         weight = (c - np.float32(1)) * _dot(work, DIRECTION, y, other) - of_b * c
         _add(work, (np.int64(entry) - positives.start[row]) % SUMS, y, other, weight)

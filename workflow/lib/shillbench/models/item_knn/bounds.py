@@ -15,13 +15,12 @@ from shillbench.core.arrays import Floats, Int, Rows, Singles
 from shillbench.core.kernels import inline_kernel, kernel
 from shillbench.core.ranking import TargetRanks
 from shillbench.models.item_knn.lanes import Lanes, bits, positive_part, row_of
+from shillbench.models.shared.knn import MARGIN
 
 HALVINGS = 5
 """Bisection steps to bracket the k-th largest similarity."""
 ROUNDING = 2.0**-22
 """Four times the relative error of one operation in single precision."""
-MARGIN = 1e-6
-"""Larger than the tolerance for ties, and than the float32 error of a similarity."""
 
 
 class Thresholds(NamedTuple):

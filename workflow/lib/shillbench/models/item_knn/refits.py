@@ -13,10 +13,10 @@ from shillbench.core.arrays import Counts, Floats, Index, Int, Rows, Singles
 from shillbench.core.kernels import inline_kernel, lean_kernel
 from shillbench.core.ranking import TargetRanks, count_above, count_item
 from shillbench.models.base import EvaluationSet, Result
-from shillbench.models.item_knn.bounds import MARGIN, Thresholds, compare
+from shillbench.models.item_knn.bounds import Thresholds, compare
 from shillbench.models.item_knn.lanes import LANES, aligned_zeros, count_bits, row_of
 from shillbench.models.item_knn.tile import Tile, add_fakes, load, restore
-from shillbench.models.shared.knn import KnnFit, Refitted
+from shillbench.models.shared.knn import MARGIN, KnnFit, Refitted
 from shillbench.models.shared.neighbours import Candidates, estimate, top_k_sums
 
 

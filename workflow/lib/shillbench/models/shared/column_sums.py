@@ -6,14 +6,12 @@ Rows, columns, s and residuals are as in neighbours.py.
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from shillbench.core.arrays import Floats, Index, Rows
 from shillbench.core.kernels import inline_kernel, kernel, lean_kernel
 from shillbench.core.ranking import TIE
+from shillbench.models.shared.prefetch import prefetch
 
 FULL = 1 << 30
 """A column's `raters` is at least this once it has its k neighbours."""
@@ -71,22 +69,6 @@ def sort_nearest_first(neighbours: Index, similarity: Floats) -> None:
         neighbours, other_neighbours = other_neighbours, neighbours
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start to load four cache lines from array[index] on. They may lie past its end."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        first = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
-        word = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [first.type, word, word, word])
-        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
-        for line in range(4):
-            builder.call(function, [builder.gep(first, [word(64 * line)]), *map(word, (0, 3, 1))])
-
-    return types.void(array, types.intp), generate
-
-
 @inline_kernel
 def _add_group(sums: ColumnSums, s: float, filled: int, pending: np.uint64, k: int) -> None:
     """Add tied neighbours' ratings. In a column that they fill, they share the last places.
@@ -122,8 +104,8 @@ def sum_columns(
     first, filled, pending = 0, 0, np.uint64(0)
     for place, neighbour in enumerate(neighbours):
         ahead, own_bias = start[neighbours[min(place + LOOK_AHEAD, last)]], bias[neighbour]
-        _prefetch(ratings.column, ahead)
-        _prefetch(ratings.value, ahead)
+        prefetch(ratings.column, ahead, 4)
+        prefetch(ratings.value, ahead, 4)
         for entry in range(np.uint64(start[neighbour]), np.uint64(start[neighbour + 1])):
             rated = np.uint32(ratings.column[entry])
             sums.raters[rated] = raters = sums.raters[rated] + 1

@@ -22,6 +22,8 @@ from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
 from shillbench.models.shared.biases import Biases
 
 BATCH_INJECTIONS = 64
+MARGIN = 1e-6
+"""A bound decides only by this much: more than a tie, or the float32 error of a similarity."""
 
 Refitted = Sequence[tuple[Injection, Biases]]
 """Single-target injections, each with the biases refitted after it."""

@@ -16,8 +16,9 @@ from shillbench.data.ratings import Ratings
 from shillbench.models.base import EvaluationSet, Fit, Injection, Model, Result
 from shillbench.models.shared.ceilings import Reference
 from shillbench.models.shared.factors import FactorFit
+from shillbench.models.shared.prefetch import prefetch
 from shillbench.models.shared.scale import Rescaling
-from shillbench.models.shared.vectors import WIDTH, dot, padded, prefetch, update
+from shillbench.models.shared.vectors import WIDTH, dot, padded, update
 
 LOOK_AHEAD = 6
 """How many ratings ahead the factor rows are prefetched."""
@@ -168,11 +169,13 @@ def _epoch(
     O(ratings x factors). `vectors` gives the row length, as vectors.py explains.
     """
     p, q = users.factors.ctypes.data, items.factors.ctypes.data
+    width, lines = WIDTH * len(vectors), (len(vectors) + 1) // 2
     keep_p = np.float32(1 - user_rate * regularisation)
     keep_q = np.float32(1 - item_rate * regularisation)
     for entry in range(len(value)):
         ahead = np.uint64(min(entry + LOOK_AHEAD, len(value) - 1))
-        prefetch(vectors, p, user[ahead], q, item[ahead])
+        prefetch(users.factors, user[ahead] * width, lines)
+        prefetch(items.factors, item[ahead] * width, lines)
         u, i = np.uint32(user[entry]), np.uint32(item[entry])
         error = value[entry] - users.bias[u] - items.bias[i] - dot(vectors, p, u, q, i)
         error = min(max(error, -bound), bound)

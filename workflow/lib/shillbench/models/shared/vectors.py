@@ -109,15 +109,3 @@ def update(_: Any, vectors: Any, p: Any, u: Any, q: Any, i: Any, weights: Any) -
             builder.store(_fma(builder, d, x, builder.fmul(c, y)), at_q, align=4)
 
     return types.void(vectors, p, types.intp, q, types.intp, weights), generate
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_: Any, vectors: Any, p: Any, u: Any, q: Any, i: Any) -> Any:
-    """Prefetch p[u] and q[i]. A cache line holds two vectors."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        for pair in list(_pairs(builder, signature, arguments))[::2]:
-            for at in pair:
-                _call(builder, "llvm.prefetch.p0", ir.VoidType(), at, _INT(1), _INT(3), _INT(1))
-
-    return types.void(vectors, p, types.intp, q, types.intp), generate

@@ -13,14 +13,11 @@ from shillbench.core.arrays import Floats, Index, Rows
 from shillbench.core.kernels import inline_kernel, kernel, lean_kernel
 from shillbench.core.ranking import TIE, TargetRanks, count_item
 from shillbench.models.base import EvaluationSet, Result
-from shillbench.models.shared.knn import KnnFit, Refitted
+from shillbench.models.shared.knn import MARGIN, KnnFit, Refitted
 from shillbench.models.shared.pearson import correlate, workspace
 from shillbench.models.user_knn.batch import Batch
 from shillbench.models.user_knn.search import find_neighbours
 from shillbench.models.user_knn.state import RUN, State, bound_offsets, exact_score
-
-MARGIN = 1e-6
-"""A bound decides if it is this far from the target's score: more than rounding or a tie."""
 
 
 def refit_results(
