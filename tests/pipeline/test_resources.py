@@ -48,6 +48,13 @@ def test_short_cells_are_batched_and_long_ones_go_alone_with_the_time_they_need(
     assert cells == 1 and 2 * measured < minutes < 6 * measured
 
 
+def test_generating_a_dataset_asks_for_memory_by_its_size():
+    big = {"use": "demo", "generate": {"users": 500_000, "items": 50_000, "ratings": 25 * 10**6}}
+    needs = JobResources(Plan.of({"datasets": {"big": big}, "sweep": {"datasets": ["big"]}}), len)
+    # docs/results/speed.md has a peak of 1,142 MB.
+    assert needs.memory("source")(SimpleNamespace(dataset="big"), Inputs(), 1) > 3 * 1142
+
+
 def test_a_cap_adds_its_time_to_a_detectors():
     def minutes(*defence):
         mine = {"use": "mf", "defence": list(defence)}

@@ -203,7 +203,9 @@ class JobResources:
         if script in _READERS:
             dataset = self._plan.datasets[wildcards.dataset]
             inputs = [*inputs, *_READERS[script].files(dataset.settings)]
-        elif script in ("clean", "cell", "search") and not Path(inputs.dataset).exists():
+        elif script == "source" or (
+            script in ("clean", "cell", "search") and not Path(inputs.dataset).exists()
+        ):
             return self._expected_millions(wildcards.dataset)
         return _millions_in(inputs)
 
