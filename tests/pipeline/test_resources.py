@@ -43,8 +43,8 @@ def test_no_submission_asks_for_more_than_a_day(model, ratings, batch):
 def test_short_cells_are_batched_and_long_ones_go_alone_with_the_time_they_need():
     assert submission("mf", 10**5)[0] == 10
     cells, minutes = submission("chiron", 5 * 10**6, sample_users=2000)
-    # docs/results/speed.md has 381 s for 16 fits, and 50 targets take 60.
-    measured = 381 / 16 * 60 / 60
+    # docs/results/speed.md has 130 s for 9 fits, and 50 targets take 60.
+    measured = 130 / 9 * 60 / 60
     assert cells == 1 and 2 * measured < minutes < 6 * measured
 
 
