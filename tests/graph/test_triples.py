@@ -18,7 +18,7 @@ def rows(pattern, triples=TRIPLES):
     ("name", "text", "settings"),
     [
         ("kg_final.txt", rows("{h} {r} {t}"), {}),
-        ("kg.txt.gz", gzip.compress(rows("{h}\t{r}\t{t}").encode()), {}),
+        ("kg.txt.gz", gzip.compress(rows("{h}\t{r}\t{t}").encode(), mtime=0), {}),
         ("kg.csv", "Our graph\n\ntail,head,relation,note\n" + rows("{t},{h},{r},x"), {}),
         ("kg.tsv", "from\tby\tto\n" + rows("{h}\t{r}\t{t}"), {}),
         (
