@@ -29,9 +29,13 @@ def closing_text(results_folder: Path | str) -> str:
         return ""
     studies: dict[tuple[str, str], list[dict[str, str]]] = {}
     with (folder / "worst_case.tsv").open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file, delimiter="\t"):
-            if row["worst_size"] == "true":
-                studies.setdefault((row["dataset"], row["intent"]), []).append(row)
+        table = list(csv.DictReader(file, delimiter="\t"))
+    for row in table:
+        if row["worst_size"] == "true":
+            studies.setdefault((row["dataset"], row["intent"]), []).append(row)
+    models = [row["model"] for row in table]
+    for rows in studies.values():
+        rows.sort(key=lambda row: (models.index(row["model"]), int(row["k"])))
     places = [[str(folder / name), what] for name, what in _FILES.items()]
     audits = (
         json.loads((folder / "audit.json").read_bytes()) if (folder / "audit.json").exists() else []
