@@ -93,7 +93,7 @@ class Endpoint:
         # Redacted before it is cut, since half a token would not be recognised.
         body = redacted(response.content[:10_000].decode(errors="replace"), {"endpoint": self.url})
         said = " ".join(body[:200].split())
-        status = f"status {response.status_code} ({said!r})"
+        status = f"status {response.status_code}" + (f" ({said!r})" if said else "")
         if response.is_redirect:
             moved = response.headers["Location"]
             raise self._error(f"has moved. Set `endpoint` to {moved}.")
@@ -106,7 +106,7 @@ class Endpoint:
                 else "Wikimedia and others refuse clients that name no one to contact: set the "
                 "dataset's `endpoint_contact` to your e-mail or web address"
             )
-            raise self._failure(f"answered with {status}. {advice}")
+            raise self._failure(f"answered with {status}", f"{advice}. Then run again")
         if response.status_code != 200:
             raise self._failure(f"answered with {status}")
         if response.headers.get("X-SQL-State") == "S1TAT":
@@ -116,10 +116,11 @@ class Endpoint:
         if "json" not in (kind := response.headers.get("Content-Type", "no content type")):
             raise self._failure(f"answered with {kind}, and not with SPARQL results in JSON")
 
-    def _failure(self, cause: str) -> InputError:
+    def _failure(
+        self, cause: str, advice: str = "Check the address, or run again later"
+    ) -> InputError:
         return self._error(
-            f"{cause}. Check the address, or run again later: "
-            "the answers so far are kept, and the run goes on from there."
+            f"{cause}. {advice}: the answers so far are kept, and the run goes on from there."
         )
 
     def _error(self, text: str) -> InputError:
