@@ -188,7 +188,7 @@ def _above(
             value[size] = _score(change, block, user, item, best.score[user, place])
             size += (value[size] > bound[line]) & ~is_changed[item]
         start[line + 1] = size
-    return Rows(start, column[:size], value[:size])
+    return Rows(start, column[:size].copy(), value[:size].copy())
 
 
 @kernel
