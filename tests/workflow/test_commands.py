@@ -82,7 +82,7 @@ def test_a_target_outside_the_sweep_names_the_list_that_lacks_it(empty):
 
 @pytest.mark.parametrize("preset", presets())
 def test_every_preset_is_a_valid_config(preset):
-    if preset == "clicks":
+    if preset in ("clicks", "sasha_paths"):
         pytest.importorskip("torch")
     assert Plan.of(load_config([], preset)).cells
 
