@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shillbench.core.arrays import Floats, Index, Rows, starts
+from shillbench.core.arrays import Floats, Index, Rows, stacked
 from shillbench.models.shared.knn import KnnFit, Refitted
 
 
@@ -39,9 +39,7 @@ class Batch(NamedTuple):
         )
         item_baseline = np.array([biases.mean + biases.item for _, biases in injections])
         change = user_bias[:, :users] - clean.biases.user
-        start, item, value = zip(*(own.fakes.by_user(fakes) for own, _ in injections), strict=True)
-        lengths = np.concatenate(list(map(np.diff, start)))
-        by_fake = Rows(starts(lengths), np.concatenate(item), np.concatenate(value))
+        by_fake = stacked([own.fakes.by_user(fakes) for own, _ in injections])
         pair = by_fake.row() // max(fakes, 1) * items + by_fake.column
         lowest = np.full(items, np.inf)
         np.minimum.at(lowest, known.item, known.value - clean.biases.user[known.user])
