@@ -4,15 +4,25 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import for_range
 from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from shillbench.core.arrays import Int
+from shillbench.core.kernels import inline_kernel
 
 LINE_BYTES = 64
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_: Any, array: Any, first: Any, lines: Any) -> Any:
+@inline_kernel
+def prefetch(array: NDArray[Any], first: Int, lines: int) -> None:
     """Start to load cache lines from array.flat[first] on. They may lie past the array's end."""
+    for line in range(lines):
+        _prefetch_line(array, first, line * LINE_BYTES)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch_line(_: Any, array: Any, first: Any, offset: Any) -> Any:
+    """The cache line that is `offset` bytes after array.flat[first]."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
@@ -20,8 +30,6 @@ def prefetch(_: Any, array: Any, first: Any, lines: Any) -> Any:
         word = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [start.type, word, word, word])
         function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
-        with for_range(builder, arguments[2]) as loop:
-            line = builder.gep(start, [builder.mul(loop.index, loop.index.type(LINE_BYTES))])
-            builder.call(function, [line, *map(word, (0, 3, 1))])
+        builder.call(function, [builder.gep(start, [arguments[2]]), *map(word, (0, 3, 1))])
 
     return types.void(array, types.intp, types.intp), generate
