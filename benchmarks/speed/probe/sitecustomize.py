@@ -4,17 +4,32 @@ import atexit
 import json
 import os
 import resource
+import runpy
 import sys
+
+run_path = runpy.run_path
+
+
+def run_forked(*arguments):
+    """A job that the fork server runs calls no exit handlers."""
+    record_job(run_path(*arguments)["snakemake"])
+
+
+runpy.run_path = run_forked
 
 
 @atexit.register
 def record():
     job = getattr(sys.modules["__main__"], "snakemake", None)
     if hasattr(job, "wildcards"):
-        asked = {name: job.resources.get(name) for name in ("mem_mb", "runtime")}
-        append({"rule": job.rule, **job.wildcards, **asked})
-    elif sys.argv[1:2] == ["scan"]:
-        append({"rule": "scan"})
+        record_job(job)
+    elif sys.argv[1:2] in (["run"], ["scan"]):
+        append({"rule": sys.argv[1]})
+
+
+def record_job(job):
+    asked = {name: job.resources.get(name) for name in ("mem_mb", "runtime")}
+    append({"rule": job.rule, **job.wildcards, **asked})
 
 
 def append(job):

@@ -18,6 +18,7 @@ from shillbench.core.errors import InputError
 from shillbench.core.withheld import redacted, revealed, runs_user_code
 from shillbench.pipeline import environment, folders, process, receipts
 from shillbench.pipeline.digests import digest, read_record, text_digest, unique_name
+from shillbench.pipeline.fork_client import NEEDS_NEW_PROCESS
 
 if TYPE_CHECKING:
     from shillbench.pipeline.watch import Watch
@@ -104,6 +105,8 @@ def running(script: dict[str, Any]) -> Iterator[Job]:
     call, secrets = script["snakemake"], environment.take()
     spec: receipts.JobSpec = call.params.spec
     spec["settings"] = revealed(spec["settings"], secrets)
+    if script.get("is_forked") and _needs_new_process(spec, call.threads):
+        sys.exit(NEEDS_NEW_PROCESS)
     process.prepare(call, Path(spec["script"]).name)
     try:
         with process.printing_to(call.log[0]), _receipted(call, spec, secrets) as job:
@@ -157,12 +160,24 @@ def _receipted(call: Any, spec: receipts.JobSpec, secrets: dict[str, str]) -> It
         shutil.rmtree(scratch, ignore_errors=True)
 
 
+def _needs_new_process(spec: receipts.JobSpec, threads: int) -> bool:
+    """The fork server has loaded its libraries for one thread, and our code as it was then.
+
+    The user's code may count on a usual process, such as for its exit handlers.
+    """
+    return threads > 1 or receipts.sources_touched(spec) or bool(_user_code(spec))
+
+
+def _user_code(spec: receipts.JobSpec) -> list[dict[str, Any]]:
+    """The plug-ins and commands that a job runs. The provenance merely lists them."""
+    settings = {key: value for key, value in spec["settings"].items() if key != "provenance"}
+    return list(filter(runs_user_code, receipts.components(settings)))
+
+
 def _watch(
     spec: receipts.JobSpec, checksum: receipts.Checksum, earlier: dict[str, Any]
 ) -> "Watch | None":
-    """Only for a job that runs a plug-in or a command. The provenance merely lists them."""
-    settings = {key: value for key, value in spec["settings"].items() if key != "provenance"}
-    if not (components := list(filter(runs_user_code, receipts.components(settings)))):
+    if not (components := _user_code(spec)):
         return None
     from shillbench.pipeline.watch import Watch  # Slow to import, and most jobs do without.
 

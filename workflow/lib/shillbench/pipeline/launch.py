@@ -56,8 +56,7 @@ class Launch:
             _keep_secret(hidden)
         _quote_python()
         if not is_module:
-            # Ctrl-C ends `cat` too, and with it the traceback of a job that was still starting.
-            shell.prefix("set -euo pipefail; exec 2> >(cat >&2); ")
+            _prefix_commands([])
         return cls(
             plan,
             workflow.is_main_process,
@@ -79,6 +78,17 @@ class Launch:
         """Whether jobs are submitted to a cluster, or this process runs one that was."""
         return bool(self._workflow.remote_exec or self._workflow.non_local_exec)
 
+    def fork_local_jobs(self) -> None:
+        """Have jobs forked from one process, if all run here in this environment.
+
+        Only on Linux, since the system libraries of macOS do not survive a fork.
+        """
+        is_deployed = self._workflow.deployment_settings.deployment_method
+        if sys.platform == "linux" and not (self.is_module or is_deployed or self.is_on_cluster()):
+            from shillbench.pipeline import fork_server  # Not for a run with nothing to do.
+
+            _prefix_commands(fork_server.start())
+
     def lift_rate_limit(self) -> None:
         """Under a limit, each finished job adds a timer that wakes the scheduler once a second.
 
@@ -97,6 +107,12 @@ def plain_errors() -> Iterator[None]:
         yield
     except (InputError, OSError) as error:
         sys.exit(f"shillbench: {error}")
+
+
+def _prefix_commands(words: list[str]) -> None:
+    # Ctrl-C ends `cat` too, and with it the traceback of a job that was still starting.
+    prefix = f"set -euo pipefail; exec 2> >(cat >&2); {shlex.join(words)}"
+    shell.prefix(prefix.replace("{", "{{").replace("}", "}}"))
 
 
 def _keep_secret(hidden: dict[str, str]) -> None:

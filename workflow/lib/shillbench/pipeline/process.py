@@ -47,6 +47,12 @@ def printing_to(log: str) -> Iterator[None]:
                 os.dup2(original, stream.fileno())
 
 
+def thread_variables(count: int) -> dict[str, str]:
+    """The environment variables from which libraries take their number of threads."""
+    names = ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")
+    return {f"{name}_NUM_THREADS": str(count) for name in names}
+
+
 def _holds_scripts(folder: str, script: str) -> bool:
     return os.path.basename(folder) == "scripts" and os.path.exists(f"{folder}/{script}")
 
@@ -55,6 +61,5 @@ def _use_threads(count: int) -> None:
     """Do for the processors that Slurm allotted what Snakemake does for a job's `threads`."""
     from threadpoolctl import threadpool_limits
 
-    names = ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")
-    os.environ.update({f"{name}_NUM_THREADS": str(count) for name in names})
+    os.environ.update(thread_variables(count))
     threadpool_limits(count)  # For the libraries that are loaded already.

@@ -176,9 +176,14 @@ def first_checksums(cache: str) -> Path:
     return Path(cache, "partial", "checksums.json")
 
 
+def sources_touched(spec: JobSpec) -> bool:
+    """Whether any source file has been written to since the job was planned."""
+    return any(signature(file) != seen for file, seen in spec["sources"].items())
+
+
 def code_changed(spec: JobSpec) -> bool:
     """Whether the code now differs from what the job was planned with. For its own process."""
-    if all(signature(file) == seen for file, seen in spec["sources"].items()):
+    if not sources_touched(spec):
         return False
     from shillbench.pipeline.code import forget
 

@@ -24,7 +24,7 @@ class Run:
     """One call of Snakemake. Messages go through its logger, which keeps them in order."""
 
     def __init__(self, launch: Launch, reruns: Reruns) -> None:
-        self._layout, self._reruns = launch.plan.layout, reruns
+        self._launch, self._layout, self._reruns = launch, launch.plan.layout, reruns
         self._results = Path(self._layout.results)
         self._cells = len(launch.plan.cells)
         self._refusal: InputError | None = None
@@ -55,6 +55,7 @@ class Run:
         shutil.rmtree(f"{self._layout.cache}/partial", ignore_errors=True)
         self._reruns.announce()
         self._tables_before = self._tables_receipt()
+        self._launch.fork_local_jobs()
 
     @plain_errors()
     def succeed(self) -> None:
