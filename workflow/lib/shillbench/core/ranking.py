@@ -10,6 +10,8 @@ from shillbench.core.kernels import inline_kernel, lean_kernel
 
 TIE = 1e-9
 """Scores, or similarities, that differ by no more than this are tied."""
+RUN = 64
+"""How many scores are counted between two tests of whether to stop."""
 
 
 class TargetRanks(NamedTuple):
@@ -94,13 +96,33 @@ def count_item(ranks: TargetRanks, user: Int, target: int, score: float, depth: 
     return False
 
 
+@inline_kernel
+def count_higher(scores: Floats, score: float) -> tuple[int, int]:
+    """How many of the scores are above one, and how many are above or tied with it. O(scores)."""
+    above = through = 0
+    for place in range(len(scores)):
+        above += scores[place] - score > TIE
+        through += scores[place] - score >= -TIE
+    return above, through
+
+
 @lean_kernel
 def _count(scores: Floats, seen: Rows, targets: Index, depth: int, ranks: TargetRanks) -> None:
-    """Fill `ranks` from full scores. O(users x targets x items), stopping early at `depth`."""
+    """Fill `ranks` from full scores. O(users x targets x items), stopping early at `depth`.
+
+    The rated items are subtracted first, so that whole runs can be counted without a branch.
+    """
     for user in range(len(scores)):
+        own = scores[user]
         for t, target in enumerate(targets):
-            floor = scores[user, target] - 2 * TIE
-            for item, score in enumerate(scores[user]):
-                counts = score >= floor and competes(seen, user, np.int32(item), np.int64(target))
-                if counts and count_item(ranks, user, t, score, depth):
+            above = through = 0
+            for item in seen.column[seen.start[user] : seen.start[user + 1]]:
+                above -= own[item] - own[target] > TIE
+                through -= (own[item] - own[target] >= -TIE) & (item != target)
+            for first in range(0, len(own), RUN):
+                higher, not_lower = count_higher(own[first : first + RUN], own[target])
+                above, through = above + higher, through + not_lower
+                if above >= depth:
                     break
+            ranks.tied[user, t] = through - above
+            count_above(ranks, user, t, above, depth)

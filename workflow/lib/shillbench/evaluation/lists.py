@@ -7,7 +7,7 @@ import numpy as np
 
 from shillbench.core.arrays import Flags, Floats, Index, Rows
 from shillbench.core.kernels import kernel, lean_kernel
-from shillbench.core.ranking import TIE, cumulative_discounts
+from shillbench.core.ranking import TIE, count_higher, cumulative_discounts
 from shillbench.core.storage import Columns
 from shillbench.evaluation.chance import lucky_ndcg
 from shillbench.models.base import EvaluationSet, Fit, Result, result_of
@@ -111,10 +111,7 @@ def _tally(
         for entry in range(seen.start[row], seen.start[row + 1]):
             own[seen.column[entry]] = -np.inf
         for entry in range(liked.start[row], liked.start[row + 1]):
-            score, above, through = own[liked.column[entry]], 0, 0
-            for item in range(len(own)):
-                above += own[item] - score > TIE
-                through += own[item] - score >= -TIE
+            above, through = count_higher(own, own[liked.column[entry]])
             for place, k in enumerate(top_k):
                 first, last = min(above, k), min(through, k)
                 tally.gain[row, place] += (discounts[last] - discounts[first]) / (through - above)
@@ -142,12 +139,10 @@ def _count_listed(scores: Floats, best: Floats, listed: Floats, unlisted: Floats
                     break
                 best[place], place, child = best[child], child, 2 * child + 1
             best[place] = scores[item]
-    last, above, tied = best[0], 0, 0
-    for item in range(len(scores)):
-        above += scores[item] - last > TIE
-        tied += abs(scores[item] - last) <= TIE
+    last = best[0]
+    above, through = count_higher(scores, last)
     for item in range(len(scores)):
         if scores[item] - last >= -TIE:
-            chance = 1.0 if scores[item] - last > TIE else min((k - above) / tied, 1.0)
+            chance = 1.0 if scores[item] - last > TIE else min((k - above) / (through - above), 1.0)
             listed[item] += chance
             unlisted[item] *= 1 - chance

@@ -29,7 +29,7 @@ class _ItemFit(KnnFit):
         own, items, biases = self.own.take(users), len(self.known.items), self.biases
         scores = np.empty((len(users), items))
         baseline = biases.mean + biases.user[users]
-        sums = ColumnSums.of(len(users), len(own.value))
+        sums = ColumnSums.of(len(users))
         _score(self._similar, own.transposed(items), biases.item, baseline, self.k, sums, scores)
         return scores
 

@@ -19,7 +19,7 @@ LOOK_AHEAD = 3
 """How many neighbours ahead the ratings are prefetched."""
 
 # A record array, so that fields that are written together share a cache line.
-_COLUMN = np.dtype([("total", "f8"), ("weight", "f8"), ("share", "f8"), ("added", "f8")])
+_COLUMN = np.dtype([("total", "f8"), ("weight", "f8")])
 
 
 class ColumnSums(NamedTuple):
@@ -33,15 +33,14 @@ class ColumnSums(NamedTuple):
     """How many neighbours have a rating there, or `FULL`."""
     filled: Index
     """The columns that the current group of tied neighbours fills."""
-    pending: Index
-    residual: Floats
-    """The column and the residual of each of that group's ratings that counts."""
+    tied: NDArray[Any]
+    """In those columns, the sum and the number of that group's residuals."""
 
     @classmethod
-    def of(cls, columns: int, ratings: int) -> "ColumnSums":
+    def of(cls, columns: int) -> "ColumnSums":
         raters, filled = np.empty((2, columns), np.int32)
-        pending = np.empty(ratings + 1, np.int32), np.empty(ratings + 1)
-        return cls(np.empty(columns, _COLUMN), np.empty(columns), raters, filled, *pending)
+        column, tied = np.zeros((2, columns), _COLUMN)
+        return cls(column, np.empty(columns), raters, filled, tied)
 
 
 @kernel
@@ -70,21 +69,25 @@ def sort_nearest_first(neighbours: Index, similarity: Floats) -> None:
 
 
 @inline_kernel
-def _add_group(sums: ColumnSums, s: float, filled: int, pending: np.uint64, k: int) -> None:
-    """Add tied neighbours' ratings. In a column that they fill, they share the last places.
+def _share_last_places(
+    sums: ColumnSums, group: Index, s: float, filled: Index, ratings: Rows, bias: Floats, k: int
+) -> None:
+    """Take back part of each tied neighbour's rating, in the columns that they filled beyond k.
 
-    O(those ratings).
+    O(the group's ratings).
     """
-    for column in sums.filled[:filled]:
-        own = sums.column[column]
-        own.share = (k - own.added) / (sums.raters[column] - own.added)
-        sums.raters[column], sums.kth[column] = FULL, s
-    for place in range(pending):
-        own = sums.column[np.uint32(sums.pending[place])]
-        weight = s * own.share
-        own.total += weight * sums.residual[place]
-        own.weight += weight
-        own.added += 1
+    start = ratings.start
+    for column in filled:
+        sums.tied[column].total = sums.tied[column].weight = 0.0
+    for neighbour in group:
+        for entry in range(np.uint64(start[neighbour]), np.uint64(start[neighbour + 1])):
+            tied = sums.tied[np.uint32(ratings.column[entry])]
+            tied.total += ratings.value[entry] - bias[neighbour]
+            tied.weight += 1.0
+    for column in filled:
+        own, tied, excess = sums.column[column], sums.tied[column], sums.raters[column] - k
+        own.total -= excess * s * tied.total / tied.weight
+        own.weight -= excess * s
 
 
 @lean_kernel
@@ -93,27 +96,32 @@ def sum_columns(
 ) -> None:
     """`top_k_sums` for every column at once, from one row's neighbours, sorted nearest first.
 
-    Each group of tied neighbours is counted before it is added, so that no loop has an
-    unpredictable branch. O(the neighbours' ratings + columns).
+    A group of tied neighbours is added to each column that had fewer than k before it. O(the
+    neighbours' ratings + columns).
     """
     for column in range(len(sums.kth)):
         own = sums.column[column]
-        own.total = own.weight = own.added = sums.raters[column] = sums.kth[column] = 0
-        own.share = 1.0
+        own.total = own.weight = sums.raters[column] = sums.kth[column] = 0
     start, last = ratings.start, len(neighbours) - 1
-    first, filled, pending = 0, 0, np.uint64(0)
+    first = filled = 0
     for place, neighbour in enumerate(neighbours):
         ahead, own_bias = start[neighbours[min(place + LOOK_AHEAD, last)]], bias[neighbour]
         prefetch(ratings.column, ahead, 4)
         prefetch(ratings.value, ahead, 4)
+        s = similarity[first]
         for entry in range(np.uint64(start[neighbour]), np.uint64(start[neighbour + 1])):
             rated = np.uint32(ratings.column[entry])
             sums.raters[rated] = raters = sums.raters[rated] + 1
-            sums.pending[pending], sums.residual[pending] = rated, ratings.value[entry] - own_bias
-            pending += np.uint64(raters < FULL)
+            own, weight = sums.column[rated], s * (raters < FULL)
+            own.total += weight * (ratings.value[entry] - own_bias)
+            own.weight += weight
             if raters == k:
                 sums.filled[filled] = rated
                 filled += 1
-        if place == last or similarity[place + 1] < similarity[first] - TIE:
-            _add_group(sums, similarity[first], filled, pending, k)
-            first, filled, pending = place + 1, 0, np.uint64(0)
+        if place == last or similarity[place + 1] < s - TIE:
+            if filled and place > first:
+                group = neighbours[first : place + 1]
+                _share_last_places(sums, group, s, sums.filled[:filled], ratings, bias, k)
+            for column in sums.filled[:filled]:
+                sums.raters[column], sums.kth[column] = FULL, s
+            first, filled = place + 1, 0

@@ -26,7 +26,7 @@ class NeighbourSearch(NamedTuple):
     @classmethod
     def of(cls, fit: KnnFit) -> "NeighbourSearch":
         known = fit.known
-        buffers = workspace(len(known.users)), ColumnSums.of(len(known.items), len(known))
+        buffers = workspace(len(known.users)), ColumnSums.of(len(known.items))
         return cls(fit.k, fit.own, known.by_user, known.by_item, fit.biases.user, *buffers)
 
 
