@@ -66,9 +66,11 @@ def agreement_graph(nearest: Nearest, levels: Rows, width: int) -> Rows:
     row, place = np.nonzero(weight)
     other, count = nearest.other[row, place].astype(np.int64), len(weight)
     ends = np.concatenate([row * count + other, other * count + row])
-    edges, first = np.unique(ends, return_index=True)
+    edges, edge = np.unique(ends, return_inverse=True)
+    value = np.empty(len(edges))
+    value[edge] = np.tile(weight[row, place], 2)
     start = starts(np.bincount(edges // count, minlength=count))
-    return Rows(start, (edges % count).astype(np.int32), np.tile(weight[row, place], 2)[first])
+    return Rows(start, (edges % count).astype(np.int32), value)
 
 
 @kernel
