@@ -103,6 +103,29 @@ def test_it_ends_where_a_general_optimiser_does(seed, share):
     assert exact.p == pytest.approx(distributions(best.x)[1], abs=1e-3)
 
 
+@pytest.mark.parametrize("count", [2, 5, 9])
+def test_the_tilt_s_gain_slope_and_curvature_match_their_definitions(count):
+    rng = np.random.default_rng(count)
+    side = sides(Chiron(), random_ratings(0, density=0.6, levels=range(count)))[0]
+    levels, graph, x = side.levels, side.graph, rng.dirichlet(np.ones(count), len(side.counts))
+    tilt = rng.normal(size=count)
+    tilted, gain = chiron_solver._tilted(levels, x, tilt)
+    assert tilted == pytest.approx(softmax(np.log(x) + tilt, axis=1))
+    assert gain == pytest.approx(np.log(tilted / x).sum() / count)
+
+    jacobian = x[:, :, None] * (np.eye(count) - x[:, None])
+    apart, moved = (rows[graph.row()] - rows[graph.column] for rows in (x, jacobian))
+    slope = (1 / count - x).sum(axis=0) - np.einsum("e,ek,ekl->l", graph.value, apart, moved)
+    assert chiron_solver._penalty(levels, graph, x)[1] == pytest.approx(slope)
+    curvature = jacobian.sum(axis=0) + np.einsum("e,ejk,ejl->kl", graph.value, moved, moved)
+    assert chiron_solver._curvature(side, x) == pytest.approx(curvature)
+
+
+def test_rows_that_are_not_contiguous_are_refused():
+    with pytest.raises(TypeError, match="C-contiguous"):
+        chiron_solver._tilted((0, 0), np.full((3, 4), 0.5)[:, :2], np.zeros(2))
+
+
 def test_the_best_start_wins():
     ratings = random_ratings(3)
     fits = [Chiron(starts=count, tolerance=0.5).fit(ratings, 0) for count in range(1, 9)]

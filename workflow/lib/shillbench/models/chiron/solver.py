@@ -5,7 +5,6 @@ row of Q, then every row of P, then rebalances the two. Last comes Anderson acce
 kept only if the objective is no lower than after the previous round.
 """
 
-from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,8 +12,9 @@ import numpy as np
 
 from shillbench.core.arrays import Floats, Rows
 from shillbench.core.errors import InputError
-from shillbench.core.kernels import kernel
+from shillbench.core.kernels import vector_kernel
 from shillbench.models.chiron.newton import HALVINGS, Side, newton_step
+from shillbench.models.chiron.simd import Levels, load, store, total
 
 MAX_ROUNDS = 5000
 MEMORY = 5
@@ -30,25 +30,27 @@ class State(NamedTuple):
 
     @classmethod
     def at(cls, users: Side, items: Side, q: Floats, p: Floats) -> "State":
-        observed = np.vdot(users.counts, np.log(q)) + np.vdot(items.counts, np.log(p))
-        rest = _regulariser(users.graph, q)[0] + _regulariser(items.graph, p)[0]
-        return cls(q, p, float(observed - _log_normalisers(users.rated, q, p) + rest))
+        objective = -_log_normalisers(users.levels, users.rated, q, p)
+        for side, x in (users, q), (items, p):
+            objective += np.vdot(side.counts + 1 / x.shape[1], np.log(x))
+            objective -= _penalty(side.levels, side.graph, x)[0]
+        return cls(q, p, float(objective))
 
 
 def rounds(users: Side, items: Side, q: Floats, p: Floats, tolerance: float) -> Iterator[State]:
     """The state after each round, up to the first that changes no entry by `tolerance`."""
     state = State(q, p, -np.inf)
-    history: deque[tuple[Floats, Floats]] = deque(maxlen=MEMORY)
+    history = _History(q.size + p.size)
     for number in range(MAX_ROUNDS):
         q = newton_step(users, state.q, state.p)
         p = newton_step(items, state.p, q)
         if number & (number - 1) == 0:  # Costly, and soon stable: rounds 0, 1, 2, 4, 8, ...
-            curvature = _curvature(users.graph, q) + _curvature(items.graph, p)
-        q, p = _balanced(users.graph, items.graph, q, p, curvature)
+            curvature = _curvature(users, q) + _curvature(items, p)
+        q, p = _balanced(users, items, q, p, curvature)
         before, after = np.concatenate([state.q, state.p]), np.concatenate([q, p])
         roots = np.sqrt(after).ravel()  # Extrapolated square roots give positive squares.
-        history.append((roots, roots - np.sqrt(before).ravel()))
-        extrapolated = normalised(_extrapolated(history).reshape(before.shape) ** 2)
+        roots = history.extrapolated(roots, roots - np.sqrt(before).ravel())
+        extrapolated = normalised(roots.reshape(before.shape) ** 2)
         accelerated = State.at(users, items, extrapolated[: len(q)], extrapolated[len(q) :])
         state = (
             accelerated
@@ -69,75 +71,112 @@ def normalised(rows: Floats) -> Floats:
     return rows / (rows @ np.ones((rows.shape[1], 1)))
 
 
-def _extrapolated(history: deque[tuple[Floats, Floats]]) -> Floats:
-    """Anderson acceleration: the combination of past rounds whose residuals have least norm."""
-    results, changes = map(np.array, zip(*history, strict=True))
-    gram = changes @ changes.T
-    ridge = 1e-10 * np.trace(gram) + 1e-100
-    weights = np.linalg.solve(gram + ridge * np.eye(len(gram)), np.ones(len(gram)))
-    return np.asarray(weights / weights.sum() @ results)
+class _History:
+    """The last `MEMORY` rounds' results and changes, with the changes' inner products."""
+
+    def __init__(self, size: int) -> None:
+        self.results, self.changes = np.empty((2, MEMORY, size))
+        self.gram, self.count = np.empty((MEMORY, MEMORY)), 0
+
+    def extrapolated(self, result: Floats, change: Floats) -> Floats:
+        """Add a round; return the combination of rounds whose change has least norm (Anderson)."""
+        oldest, held = self.count % MEMORY, min(self.count + 1, MEMORY)
+        self.results[oldest], self.changes[oldest], self.count = result, change, self.count + 1
+        gram = self.gram[:held, :held]
+        gram[oldest] = gram[:, oldest] = self.changes[:held] @ change
+        ridge = 1e-10 * np.trace(gram) + 1e-100
+        weights = np.linalg.solve(gram + ridge * np.eye(held), np.ones(held))
+        return np.asarray(weights / weights.sum() @ self.results[:held])
 
 
 def _balanced(
-    users: Rows, items: Rows, q: Floats, p: Floats, curvature: Floats
+    users: Side, items: Side, q: Floats, p: Floats, curvature: Floats
 ) -> tuple[Floats, Floats]:
     """A damped Gauss-Newton step in the tilt t: Q's levels times exp(t), P's times exp(-t).
 
     A tilt changes no rating's probability, so only the prior and the penalties determine it, and
     alternating updates alone would need dozens of rounds to converge along it.
     """
-    (value_q, slope_q), (value_p, slope_p) = _regulariser(users, q), _regulariser(items, p)
+    levels = users.levels
+    penalty_q, slope_q = _penalty(levels, users.graph, q)
+    penalty_p, slope_p = _penalty(levels, items.graph, p)
     # A tilt of all levels alike does nothing. Adding 1 to the curvature rules it out.
-    step = np.linalg.solve(curvature + 1, slope_q - slope_p)
+    step = np.asarray(np.linalg.solve(curvature + 1, slope_q - slope_p), np.float64)
     step /= max(1.0, np.abs(step).max())
     for _ in range(HALVINGS):
-        new_q, new_p = normalised(q * np.exp(step)), normalised(p * np.exp(-step))
-        if _regulariser(users, new_q)[0] + _regulariser(items, new_p)[0] >= value_q + value_p:
+        (new_q, gain_q), (new_p, gain_p) = _tilted(levels, q, step), _tilted(levels, p, -step)
+        penalty = _penalty(levels, users.graph, new_q)[0] + _penalty(levels, items.graph, new_p)[0]
+        if gain_q + gain_p >= penalty - (penalty_q + penalty_p):
             return new_q, new_p
         step /= 2
     return q, p
 
 
-def _regulariser(graph: Rows, x: Floats) -> tuple[float, Floats]:
-    """The log prior of Q (or P) minus its graph penalty, and its gradient in the tilt."""
-    count, levels = x.shape
-    roughness, ones = x * _laplacian(graph, x), np.ones(count)
-    penalties = roughness @ np.ones(levels)
-    slope = count / levels - ones @ x - 2 * (ones @ roughness - penalties @ x)
-    return float(np.log(x).sum() / levels - penalties.sum()), slope
+@vector_kernel
+def _tilted(levels: Levels, rows: Floats, tilt: Floats) -> tuple[Floats, float]:
+    """Each row x as x exp(t) / (x . exp(t)), and what the log prior gains. O(rows x levels)."""
+    tilted, factors, gain = np.empty(rows.shape), np.empty(len(levels)), 0.0
+    for k in range(len(levels)):  # Array functions would import much of numba in every job.
+        factors[k], gain = np.exp(tilt[k]), gain + len(rows) * tilt[k] / len(levels)
+    for row in range(len(rows)):
+        x = load(levels, rows, row) * load(levels, factors, 0)
+        store(x / total(x), tilted, row)
+        gain -= np.log(total(x))
+    return tilted, gain
 
 
-def _curvature(graph: Rows, x: Floats) -> Floats:
-    """The Gauss-Newton Hessian of minus `_regulariser` in the tilt: levels x levels."""
-    curvature: Floats = np.diag(x.sum(axis=0)) - x.T @ x
-    for k, unit in enumerate(np.eye(x.shape[1])):
-        moved = x[:, k, None] * (unit - x)
-        curvature += 2 * moved.T @ _laplacian(graph, moved)
-    return curvature
+@vector_kernel
+def _penalty(levels: Levels, graph: Rows, rows: Floats) -> tuple[float, Floats]:
+    """The graph penalty of Q (or P), and the gradient in the tilt of the log prior minus it.
 
-
-@kernel
-def _laplacian(graph: Rows, x: Floats) -> Floats:
-    """The graph Laplacian times x: (D - W) x. O(edges x levels)."""
-    total = np.zeros(x.shape)
-    for row in range(len(x)):
+    With r = x sum w (x - y) over a row x's neighbours y, they are the sums over the rows of sum(r)
+    and of 1/K - x - 2 (r - sum(r) x). O(edges x levels).
+    """
+    penalty, slope = 0.0, np.zeros(len(levels))
+    for row in range(len(rows)):
+        x = load(levels, rows, row)
+        r = 0 * x
         for edge in range(np.uint64(graph.start[row]), np.uint64(graph.start[row + 1])):
-            other, weight = np.uint32(graph.column[edge]), graph.value[edge]
-            for k in range(x.shape[1]):
-                total[row, k] += weight * (x[row, k] - x[other, k])
-    return total
+            r += graph.value[edge] * (x - load(levels, rows, graph.column[edge]))
+        r *= x
+        penalty += total(r)
+        store(load(levels, slope, 0) + (1 / len(levels) - x - 2 * (r - total(r) * x)), slope, 0)
+    return penalty, slope
 
 
-@kernel
-def _log_normalisers(rated: Rows, q: Floats, p: Floats) -> float:
+def _curvature(side: Side, rows: Floats) -> Floats:
+    """The Gauss-Newton Hessian in the tilt of the penalty minus the log prior: levels x levels.
+
+    A row x has the Jacobian J_x = diag(x) - x x', and adds J_x + 2 J_x sum w (J_x - J_y) over its
+    neighbours y. Off the diagonal the total is the symmetric part of -sum x u', with the u of
+    `_curvature_factors`. The diagonal follows, because each row of the Hessian sums to 0.
+    """
+    cross = rows.T @ _curvature_factors(side.levels, side.graph, rows)
+    cross = (cross + cross.T) / 2
+    return np.asarray(np.diag(cross.sum(axis=0)) - cross)
+
+
+@vector_kernel
+def _curvature_factors(levels: Levels, graph: Rows, rows: Floats) -> Floats:
+    """For each row x, u = x + 2 sum w (2 x (x - y) - (x . x) x + (x . y) y). O(edges x levels)."""
+    factors = np.empty(rows.shape)
+    for row in range(len(rows)):
+        x = u = load(levels, rows, row)
+        for edge in range(np.uint64(graph.start[row]), np.uint64(graph.start[row + 1])):
+            y = load(levels, rows, graph.column[edge])
+            u += 2 * graph.value[edge] * (2 * x * (x - y) - total(x * x) * x + total(x * y) * y)
+        store(u, factors, row)
+    return factors
+
+
+@vector_kernel
+def _log_normalisers(levels: Levels, rated: Rows, q: Floats, p: Floats) -> float:
     """The sum of log(q . p) over the ratings. O(ratings x levels)."""
-    total, product = 0.0, 1.0
+    logs, product = 0.0, 1.0
     for user in range(len(q)):
+        x = load(levels, q, user)
         for entry in range(np.uint64(rated.start[user]), np.uint64(rated.start[user + 1])):
-            dot = 0.0
-            for k in range(q.shape[1]):
-                dot += q[user, k] * p[np.uint32(rated.column[entry]), k]
-            product *= dot
+            product *= total(x * load(levels, p, rated.column[entry]))
             if product < 1e-200:  # Take one logarithm for hundreds of ratings.
-                total, product = total + np.log(product), 1.0
-    return total + float(np.log(product))
+                logs, product = logs + np.log(product), 1.0
+    return logs + float(np.log(product))
