@@ -68,6 +68,17 @@ def test_the_routes_agree_on_close_decimal_ratings_and_fakes_who_rate_alike(kind
     np.testing.assert_array_equal(fast.ranks.above, plain.ranks.above)
 
 
+@pytest.mark.parametrize("k", [3, 40, 300])
+def test_item_knn_counts_more_neighbours_than_a_byte_holds(k):
+    train = random_ratings(k, users=12, items=1100, density=0.8)
+    eval_set = EvaluationSet(positions(12), train.by_user, 1100, train.where(train.user < 0))
+    injection = Injection(random_fakes(k, train, 3, 2), np.int32([3]))
+    (fast,) = ItemKnn(k=k).refit(train, [injection], eval_set, 0)
+    plain = Fit.answer(ItemKnn(k=k).fit(train.joined(injection.fakes), 0), eval_set, np.int32([3]))
+    np.testing.assert_array_equal(fast.ranks.above, plain.ranks.above)
+    np.testing.assert_array_equal(fast.ranks.tied, plain.ranks.tied)
+
+
 @pytest.mark.parametrize("moved", [0, 1e-3, 1])
 def test_a_reference_bounds_a_fit_as_tightly_as_that_is_near(moved):
     rng, target = np.random.default_rng(0), 7

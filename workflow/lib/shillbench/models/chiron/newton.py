@@ -9,7 +9,7 @@ import numpy as np
 
 from shillbench.core.arrays import Floats, Rows
 from shillbench.core.kernels import vector_kernel
-from shillbench.models.chiron.simd import Levels, load, log1p, store, total
+from shillbench.models.shared.simd import Length, load, log1p, store, total
 
 HALVINGS = 20
 """How often a step is halved before it is given up."""
@@ -32,7 +32,7 @@ class Side(NamedTuple):
         return cls(rated, counts.reshape(-1, levels).astype(np.float64), graph)
 
     @property
-    def levels(self) -> Levels:
+    def levels(self) -> Length:
         return (0,) * int(self.counts.shape[1])
 
 
@@ -44,7 +44,7 @@ def newton_step(side: Side, own: Floats, others: Floats) -> Floats:
 
 
 @vector_kernel
-def _step_rows(levels: Levels, side: Side, own: Floats, others: Floats) -> None:
+def _step_rows(levels: Length, side: Side, own: Floats, others: Floats) -> None:
     """A damped Newton step for each row x in turn. O((ratings + edges) x levels).
 
     Let b be the sum of y / (x . y) over the n rows y that x is rated with. With level counts c,

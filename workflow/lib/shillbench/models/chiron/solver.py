@@ -14,7 +14,7 @@ from shillbench.core.arrays import Floats, Rows
 from shillbench.core.errors import InputError
 from shillbench.core.kernels import vector_kernel
 from shillbench.models.chiron.newton import HALVINGS, Side, newton_step
-from shillbench.models.chiron.simd import Levels, load, store, total
+from shillbench.models.shared.simd import Length, load, store, total
 
 MAX_ROUNDS = 5000
 MEMORY = 5
@@ -113,7 +113,7 @@ def _balanced(
 
 
 @vector_kernel
-def _tilted(levels: Levels, rows: Floats, tilt: Floats) -> tuple[Floats, float]:
+def _tilted(levels: Length, rows: Floats, tilt: Floats) -> tuple[Floats, float]:
     """Each row x as x exp(t) / (x . exp(t)), and what the log prior gains. O(rows x levels)."""
     tilted, factors, gain = np.empty(rows.shape), np.empty(len(levels)), 0.0
     for k in range(len(levels)):  # Array functions would import much of numba in every job.
@@ -126,7 +126,7 @@ def _tilted(levels: Levels, rows: Floats, tilt: Floats) -> tuple[Floats, float]:
 
 
 @vector_kernel
-def _penalty(levels: Levels, graph: Rows, rows: Floats) -> tuple[float, Floats]:
+def _penalty(levels: Length, graph: Rows, rows: Floats) -> tuple[float, Floats]:
     """The graph penalty of Q (or P), and the gradient in the tilt of the log prior minus it.
 
     With r = x sum w (x - y) over a row x's neighbours y, they are the sums over the rows of sum(r)
@@ -157,7 +157,7 @@ def _curvature(side: Side, rows: Floats) -> Floats:
 
 
 @vector_kernel
-def _curvature_factors(levels: Levels, graph: Rows, rows: Floats) -> Floats:
+def _curvature_factors(levels: Length, graph: Rows, rows: Floats) -> Floats:
     """For each row x, u = x + 2 sum w (2 x (x - y) - (x . x) x + (x . y) y). O(edges x levels)."""
     factors = np.empty(rows.shape)
     for row in range(len(rows)):
@@ -170,7 +170,7 @@ def _curvature_factors(levels: Levels, graph: Rows, rows: Floats) -> Floats:
 
 
 @vector_kernel
-def _log_normalisers(levels: Levels, rated: Rows, q: Floats, p: Floats) -> float:
+def _log_normalisers(levels: Length, rated: Rows, q: Floats, p: Floats) -> float:
     """The sum of log(q . p) over the ratings. O(ratings x levels)."""
     logs, product = 0.0, 1.0
     for user in range(len(q)):

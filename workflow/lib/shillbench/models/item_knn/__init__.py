@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from shillbench.core.arrays import Floats, Index, Rows, starts
+from shillbench.core.arrays import Counts, Floats, Index, Rows, positions, stacked
 from shillbench.core.kernels import kernel
 from shillbench.data.profiles import Profiles
 from shillbench.data.ratings import Ratings
@@ -15,6 +15,8 @@ from shillbench.models.shared.column_sums import ColumnSums, sort_nearest_first,
 from shillbench.models.shared.knn import KnnFit, KnnModel, Refitted, same_depths
 from shillbench.models.shared.neighbours import estimate
 from shillbench.models.shared.pearson import correlate, workspace
+
+BLOCK_ITEMS = 32
 
 
 class ItemKnn(KnnModel):
@@ -47,15 +49,25 @@ class _ItemFit(KnnFit):
     @cached_property
     def _similar(self) -> Rows:
         """Each item's positively correlated items, nearest first."""
-        known, space = self.known, workspace(len(self.known.items))
-        neighbours, similarities = [], []
-        for item in range(len(known.items)):
-            found, similarity, _ = correlate(known.by_item, item, known.by_user, space)
-            sort_nearest_first(found, similarity)
-            neighbours.append(found.copy())
-            similarities.append(similarity.copy())
-        start = starts(np.fromiter(map(len, neighbours), np.int64))
-        return Rows(start, np.concatenate(neighbours), np.concatenate(similarities))
+        known, items = self.known, positions(len(self.known.items))
+        blocks = np.split(items, range(BLOCK_ITEMS, len(items), BLOCK_ITEMS))
+        found = (_nearest_first(known.by_item, block, known.by_user) for block in blocks)
+        return stacked([Rows(start, column.copy(), value.copy()) for start, column, value in found])
+
+
+@kernel
+def _nearest_first(by_item: Rows, items: Index, by_user: Rows) -> tuple[Counts, Index, Floats]:
+    """Some rows of `_similar`, as views of larger arrays. O(the profiles of the items' raters)."""
+    width, start = len(by_item.start) - 1, np.zeros(len(items) + 1, np.int64)
+    column, value = np.empty(len(items) * width, np.int32), np.empty(len(items) * width)
+    space, end = workspace(width), 0
+    for row, item in enumerate(items):
+        found, similarity, _ = correlate(by_item, item + 0, by_user, space)
+        sort_nearest_first(found, similarity)
+        for place in range(len(found)):
+            column[end + place], value[end + place] = found[place], similarity[place]
+        start[row + 1] = end = end + len(found)
+    return start, column[:end], value[:end]
 
 
 @kernel

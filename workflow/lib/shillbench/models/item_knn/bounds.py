@@ -11,13 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shillbench.core.arrays import Floats, Int, Rows, Singles
+from shillbench.core.arrays import Floats, Index, Int, Rows, Singles
 from shillbench.core.kernels import inline_kernel, kernel
 from shillbench.core.ranking import TargetRanks
-from shillbench.models.item_knn.lanes import Lanes, bits, positive_part, row_of
+from shillbench.models.item_knn.tile import LANES, Bytes, Tile
 from shillbench.models.shared.knn import MARGIN
+from shillbench.models.shared.simd import Vector, as_bytes, as_singles, bits, load, store
 
-HALVINGS = 5
+ROW = (0,) * LANES
+BYTE = 255
+"""The largest number that a byte holds."""
+HALVINGS = 6
 """Bisection steps to bracket the k-th largest similarity."""
 ROUNDING = 2.0**-22
 """Four times the relative error of one operation in single precision."""
@@ -59,75 +63,89 @@ def _extremes(own: Rows, item_bias: Floats, baseline: Floats) -> tuple[Floats, f
 
 @inline_kernel
 def _excess_of_all(
-    tile: Singles, own: Rows, user: Int, bias: Floats, level: Lanes
-) -> tuple[Lanes, Lanes]:
+    tile: Singles, own: Rows, user: Int, bias: Floats, level: Vector
+) -> tuple[Vector, Vector]:
     """The excess and the sum of s, where all the user's ratings count. O(those ratings)."""
     total = weight = level * 0
     for entry in range(np.uint64(own.start[user]), np.uint64(own.start[user + 1])):
         item = np.uint32(own.column[entry])
-        s = row_of(tile, item)
+        s = load(ROW, tile, item)
         total += s * (own.value[entry] - bias[item])
         weight += s
     return total - level * weight, weight
 
 
 @inline_kernel
-def _bracket(tile: Singles, own: Rows, user: Int, k: int, zero: Lanes) -> tuple[Lanes, Lanes]:
-    """Bisect for bounds on the k-th largest similarity. O(HALVINGS x the user's ratings)."""
-    low, width = zero, 1.0
+def _bracket(
+    tile: Singles, rated: Index, k: int, coarse: Bytes, zero: Vector
+) -> tuple[Vector, Vector]:
+    """Bisect for bounds on the k-th largest similarity. O(HALVINGS x the rated items).
+
+    It compares the similarities as bytes, in `coarse`, so that a row takes one instruction.
+    """
+    for place, item in enumerate(rated):
+        store(as_bytes(load(ROW, tile, item) * BYTE), coarse, place)
+    low, width = zero, BYTE + 1.0
     for _ in range(HALVINGS):
         width /= 2
-        count, middle = zero, low + width
-        for entry in range(np.uint64(own.start[user]), np.uint64(own.start[user + 1])):
-            count += row_of(tile, own.column[entry]) >= middle
+        count, middle = zero, as_bytes(low + width)
+        for first in range(0, len(rated), BYTE):
+            some = as_bytes(zero)
+            for place in range(first, min(first + BYTE, len(rated))):
+                some += load(ROW, coarse, place) >= middle
+            count += as_singles(some)
         low += (count >= k) * width
-    return low - MARGIN, low + (width + MARGIN)
+    return low / BYTE - MARGIN, (low + width) / BYTE + MARGIN
 
 
 @inline_kernel
 def _excess_of_nearest(
-    tile: Singles, own: Rows, user: Int, bias: Floats, level: Lanes, k: int
-) -> tuple[Lanes, Lanes, Lanes]:
-    """A lower and an upper bound on the excess, and the sum of all s, for more than k ratings.
+    tile: Singles,
+    own: Rows,
+    user: Int,
+    bias: Floats,
+    level: Vector,
+    bracket: tuple[Vector, Vector],
+    pivot: Vector,
+    k: int,
+    sign: int,
+) -> Vector:
+    """An upper bound on the excess of the k nearest, or a lower one if `sign` is -1.
 
     Similarities above the bracket are among the k nearest, and those below it are not. Whichever of
     the rest are, k terms sum to at most k x pivot + sum max(term - pivot, 0), for any pivot, and
-    likewise to at least that with min. A typical term makes that tight. O(one `_bracket`).
+    likewise to at least that with min. A typical term makes that tight. O(the user's ratings).
     """
-    first, last, mean = np.uint64(own.start[user]), np.uint64(own.start[user + 1]), 0.0
-    for entry in range(first, last):
-        mean += own.value[entry] - bias[np.uint32(own.column[entry])]
-    weight = level * 0
-    low, high = _bracket(tile, own, user, k, weight)
-    pivot = positive_part(low) * (mean / (last - first) - level)
-    lower = upper = pivot * k
-    for entry in range(first, last):
+    (low, high), level, pivot = bracket, level * sign, pivot * sign
+    bound = pivot * k
+    for entry in range(np.uint64(own.start[user]), np.uint64(own.start[user + 1])):
         item = np.uint32(own.column[entry])
-        s = row_of(tile, item)
-        term = (s * (own.value[entry] - bias[item] - level) - pivot) * (s >= low)
-        is_open = high > s
-        lower += term - positive_part(term) * is_open
-        upper += term + positive_part(0 - term) * is_open
-        weight += s
-    return lower, upper, weight
+        s = load(ROW, tile, item)
+        term = (s * (sign * (own.value[entry] - bias[item]) - level) - pivot) * (s >= low)
+        bound += max(term, term * (s >= high))
+    return bound * sign
 
 
 @inline_kernel
-def compare(
-    tile: Singles, tile_bias: Lanes, own: Rows, user: Int, thresholds: Thresholds, k: int
-) -> tuple[int, int]:
+def compare(tile: Tile, own: Rows, user: Int, thresholds: Thresholds, k: int) -> tuple[int, int]:
     """The lanes that certainly exceed a user's threshold, and those that may reach it, as bits.
 
     O(the user's ratings).
     """
     threshold, count = thresholds.score[user], own.start[user + 1] - own.start[user]
     slack = MARGIN + ROUNDING * (count + 8) * (abs(threshold) + thresholds.magnitude)
-    level, bias = (threshold - slack) - tile_bias, thresholds.item_bias
-    if count <= k:
-        upper, weight = _excess_of_all(tile, own, user, bias, level)
-        lower = upper
-    else:
-        lower, upper, weight = _excess_of_nearest(tile, own, user, bias, level, k)
+    level, bias = (threshold - slack) - load(ROW, tile.bias, 0), thresholds.item_bias
+    upper, weight = _excess_of_all(tile.single, own, user, bias, level)
+    lower = upper
+    if count > k:
+        rated = own.column[own.start[user] : own.start[user + 1]]
+        bracket = _bracket(tile.single, rated, k, tile.coarse, level * 0)
+        pivot = max(bracket[0], 0) * upper / max(weight, MARGIN)
+        lower = upper = _excess_of_nearest(
+            tile.single, own, user, bias, level, bracket, pivot, k, 1
+        )
+        if bits(upper):  # Otherwise no item reaches the threshold.
+            lower = _excess_of_nearest(tile.single, own, user, bias, level, bracket, pivot, k, -1)
     alone, has_neighbour = thresholds.baseline[user] - level, bits(weight)
     sure = (
         bits(lower - 3 * slack * weight) & has_neighbour | bits(alone - 3 * slack) & ~has_neighbour

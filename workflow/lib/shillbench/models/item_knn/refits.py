@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shillbench.core.arrays import Counts, Floats, Index, Int, Rows, Singles
+from shillbench.core.arrays import Counts, Floats, Index, Int, Rows
 from shillbench.core.kernels import inline_kernel, lean_kernel
 from shillbench.core.ranking import TargetRanks, count_above, count_item
 from shillbench.models.base import EvaluationSet, Result
 from shillbench.models.item_knn.bounds import Thresholds, compare
-from shillbench.models.item_knn.lanes import LANES, aligned_zeros, count_bits, row_of
-from shillbench.models.item_knn.tile import Tile, add_fakes, load, restore
+from shillbench.models.item_knn.tile import LANES, Tile, add_fakes, load, restore
 from shillbench.models.shared.knn import MARGIN, KnnFit, Refitted
 from shillbench.models.shared.neighbours import Candidates, estimate, top_k_sums
+from shillbench.models.shared.simd import count_bits
 
 
 class Query(NamedTuple):
@@ -30,8 +30,9 @@ class Query(NamedTuple):
     """The held-out pairs by item. A pair's value is its position in the predictions."""
     seen: Counts
     """For each user, a bit for each item of the current tile that they have rated."""
+    open_users: Counts
+    """Room for those whose rank the current tile may change."""
     candidates: Candidates
-    tile_bias: Singles
 
 
 class Refit(NamedTuple):
@@ -55,7 +56,7 @@ def refit_results(
     known, items, users = fit.known, len(fit.known.items), len(eval_set.users)
     pairs = eval_set.held_out.by_user.take(eval_set.users)
     pairs = pairs._replace(value=np.arange(len(pairs.value), dtype=np.float64)).transposed(items)
-    buffers = np.empty(users, np.int64), Candidates.of(items), aligned_zeros(1)
+    buffers = np.empty(users, np.int64), np.empty(users, np.int64), Candidates.of(items)
     query = Query(fit.k, depths, fit.own.take(eval_set.users), pairs, *buffers)
     tile, refits = Tile.of(items), []
     for (fakes, targets), biases in injections:
@@ -113,9 +114,9 @@ def _count_tile(query: Query, tile: Tile, items: Index, refit: Refit) -> None:
     """Add a tile's items to one injection's ranks and predictions. O(ratings x lanes)."""
     add_fakes(tile, items, refit.by_item, refit.by_fake)
     thresholds, ranks, pairs = refit.thresholds, refit.ranks, query.pairs
-    highest, others = -np.inf, 0
+    highest, others, count = -np.inf, 0, 0
     for lane, item in enumerate(items):
-        query.tile_bias[0, lane] = thresholds.item_bias[item]
+        tile.bias[lane] = thresholds.item_bias[item]
         highest = max(highest, thresholds.item_bias[item])
         others |= (item != refit.target) << lane
         for pair in range(pairs.start[item], pairs.start[item + 1]):
@@ -123,10 +124,11 @@ def _count_tile(query: Query, tile: Tile, items: Index, refit: Refit) -> None:
             refit.predictions[int(pairs.value[pair])] = score
     for user, depth in enumerate(query.depths):
         is_beyond = highest + thresholds.ceiling[user] < thresholds.score[user] - MARGIN
-        if (ranks.above[user, 0] == depth) | is_beyond:
-            continue
-        bias, competing = row_of(query.tile_bias, 0), others & ~query.seen[user]
-        sure, possible = compare(tile.single, bias, query.own, user, thresholds, query.k)
+        query.open_users[count] = user
+        count += (ranks.above[user, 0] < depth) & (not is_beyond)
+    for user in query.open_users[:count]:
+        depth, competing = query.depths[user], others & ~query.seen[user]
+        sure, possible = compare(tile, query.own, user, thresholds, query.k)
         is_done = count_above(ranks, user, 0, count_bits(sure & competing), depth)
         undecided = possible & competing & ~sure
         while undecided and not is_done:

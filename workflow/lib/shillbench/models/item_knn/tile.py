@@ -7,10 +7,10 @@ is applied to the tile in place, and then undone.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shillbench.core.arrays import Counts, Flags, Floats, Index, Rows, Singles
 from shillbench.core.kernels import lean_kernel
-from shillbench.models.item_knn.lanes import LANES, aligned_zeros
 from shillbench.models.shared.pearson import (
     MOMENTS,
     accumulate,
@@ -18,6 +18,10 @@ from shillbench.models.shared.pearson import (
     coefficient,
     keep_if,
 )
+from shillbench.models.shared.vectors import padded
+
+LANES = 64
+Bytes = NDArray[np.uint8]
 
 
 class Tile(NamedTuple):
@@ -27,6 +31,9 @@ class Tile(NamedTuple):
     """Lanes x items, 0 unless positive."""
     single: Singles
     """The same in float32, as items x lanes."""
+    coarse: Bytes
+    """Room for some of those rows as bytes."""
+    bias: Singles
     sums: Floats
     """Pearson's sums over the genuine ratings, set for the first `corated_count` of `corated`."""
     corated: Index
@@ -46,7 +53,9 @@ class Tile(NamedTuple):
 
         return cls(
             similarity=np.zeros((LANES, items)),
-            single=aligned_zeros(items),
+            single=padded(np.zeros((items, LANES), np.float32), LANES),
+            coarse=padded(np.zeros((items, LANES // 4), np.float32), LANES // 4).view(np.uint8),
+            bias=np.zeros(LANES, np.float32),
             sums=np.zeros((LANES, items, MOMENTS)),
             corated=listing(),
             corated_count=np.zeros(LANES, np.int64),

@@ -28,8 +28,8 @@ _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 def padded(matrix: NDArray[np.floating], multiple: int = WIDTH) -> Singles:
     """A float32 copy, zero-padded to whole vectors and aligned so that none spans cache lines."""
     rows, width = len(matrix), -(-matrix.shape[1] // multiple) * multiple
-    buffer = np.zeros(rows * width + WIDTH, np.float32)
-    skip = -(buffer.ctypes.data // buffer.itemsize) % WIDTH
+    buffer = np.zeros(rows * width + multiple, np.float32)
+    skip = -(buffer.ctypes.data // buffer.itemsize) % multiple
     copy = buffer[skip : skip + rows * width].reshape(rows, width)
     copy[:, : matrix.shape[1]] = matrix
     return copy
