@@ -10,6 +10,7 @@ import pytest
 from shillbench.core.bundle import PACKAGE
 from shillbench.pipeline import job, process, receipts
 from shillbench.pipeline.digests import digest, write_record
+from shillbench.pipeline.fork_client import NEEDS_NEW_PROCESS
 
 
 @pytest.fixture
@@ -44,6 +45,16 @@ def test_a_job_needs_the_planned_code_at_both_ends(script, call, at_start, at_en
         script.write_text(at_end)
     assert receipts.path_of(call.params.spec).exists() == holds
     assert holds or "The code changed during the run" in call.log[0].read_text()
+
+
+@pytest.mark.parametrize(("threads", "code"), [(2, None), (1, "X = 1  # Why.\n")])
+def test_a_forked_job_needs_one_thread_and_untouched_code(script, call, threads, code):
+    call.threads = threads
+    if code:
+        script.write_text(code)
+    with pytest.raises(SystemExit) as end, job.running({"snakemake": call, "is_forked": True}):
+        pass
+    assert end.value.code == NEEDS_NEW_PROCESS
 
 
 def test_a_job_refuses_a_file_that_earlier_jobs_saw_with_other_content(call, tmp_path):

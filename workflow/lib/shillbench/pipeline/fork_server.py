@@ -17,6 +17,7 @@ import tempfile
 from importlib import import_module
 from select import select
 from socketserver import ForkingMixIn, StreamRequestHandler, UnixStreamServer
+from typing import IO, cast
 
 from shillbench.pipeline import fork_client, process
 
@@ -42,12 +43,14 @@ def start() -> list[str]:
         [sys.executable, "-P", "-m", __name__, address, str(watched)],
         env=os.environ | process.thread_variables(1),
         pass_fds=[watched],
-        stdout=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
     )
     os.close(watched)
     atexit.register(server.wait)
     atexit.register(os.close, held)  # The last to be registered is called first.
+    with cast(IO[bytes], server.stdout) as listening:
+        listening.read()
     return [sys.executable, "-I", "-S", fork_client.__file__, address]
 
 
@@ -55,8 +58,9 @@ def serve(address: str, pipe: int) -> None:
     """Fork for each request until the pipe's other end is closed, and then wait for the jobs."""
     try:
         with _Server(address, _Job) as server:
+            os.dup2(2, 1)  # The end of standard output says that the socket is listening.
             _preload()
-            while pipe not in select([pipe, server], [], [])[0]:
+            while pipe not in select([pipe, server.fileno()], [], [])[0]:
                 server.handle_request()
                 server.service_actions()
     finally:
