@@ -42,6 +42,14 @@ def plain_ease(ratings, regularisation):
     return Table(clicks @ (identity - inverse / np.diag(inverse)))
 
 
+@pytest.mark.parametrize("regularisation", [0.01, 150])
+@pytest.mark.parametrize("users", [1, 29, 30, 31])
+def test_ease_is_its_closed_form_with_far_fewer_users_than_items(users, regularisation):
+    ratings = random_ratings(users, users, items=90, density=0.3)
+    ours = all_scores(Ease(regularisation=regularisation).fit(ratings, 0), ratings)
+    np.testing.assert_allclose(ours, plain_ease(ratings, regularisation).table, atol=1e-10, rtol=0)
+
+
 def experiment(seed):
     """Few to many fakes, some of whom dislike the target, on sparse to dense ratings."""
     rng = np.random.default_rng(seed)
@@ -164,8 +172,8 @@ def test_a_folded_in_user_scores_as_a_trained_one_with_the_same_positives(model)
     np.testing.assert_allclose(scores[60], scores[ratings.user_count.argmax()])
 
 
-def wide(items):
-    return from_ids(np.arange(items) // 5, np.arange(items), np.ones(items))
+def wide(items, profile=5):
+    return from_ids(np.arange(items) // profile, np.arange(items), np.ones(items))
 
 
 def peak_megabytes(call):
@@ -187,10 +195,11 @@ def test_ease_refuses_a_large_catalogue_before_it_takes_the_memory():
     assert peak_megabytes(fit) < 5
 
 
-def test_ease_inverts_in_place():
-    ratings = wide(1000)
-    Ease().fit(wide(10), 0)
-    assert peak_megabytes(lambda: Ease().fit(ratings, 0)) < 1.1 * 8
+@pytest.mark.parametrize(("profile", "matrices"), [(2, 1.1), (4, 1.4)])
+def test_ease_inverts_in_place_or_beside_the_clicks_of_few_users(profile, matrices):
+    ratings = wide(1000, profile)
+    Ease().fit(wide(12, profile), 0)
+    assert peak_megabytes(lambda: Ease().fit(ratings, 0)) < matrices * 8
 
 
 def test_a_refit_of_ease_holds_no_array_of_users_by_fakes(monkeypatch):

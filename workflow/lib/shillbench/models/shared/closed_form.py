@@ -9,15 +9,34 @@ from shillbench.core.arrays import Floats, Rows
 from shillbench.core.kernels import lean_kernel
 from shillbench.models.shared.liked_rows import summed
 
+FEW_USERS = 1 / 3
+"""Up to this many users for each item, it is faster to invert a matrix of the users."""
 TILE = 64
 """A matrix is mirrored in squares of this side, which stay in the cache."""
 
 
 def inverse_gram(liked: Rows, items: int, regularisation: float) -> Floats:
-    """P, computed in place in one items x items array. Each row of `liked` must be sorted.
+    """P, in one items x items array. Each row of `liked` must be sorted."""
+    has_few_users = len(liked.start) - 1 <= FEW_USERS * items
+    return (_by_users if has_few_users else _by_items)(liked, items, regularisation)
 
-    O(sum of squared profile lengths + items^3).
-    """
+
+def _by_users(liked: Rows, items: int, regularisation: float) -> Floats:
+    """P = (I - X' (X X' + regularisation I)^-1 X) / regularisation. O(users x items^2)."""
+    from scipy.linalg import solve_triangular
+
+    clicks = np.zeros((len(liked.start) - 1, items), order="F")
+    clicks[liked.row(), liked.column] = 1
+    factor = np.linalg.cholesky(clicks @ clicks.T + regularisation * np.eye(len(clicks)))
+    half = solve_triangular(factor, clicks, lower=True, overwrite_b=True)
+    inverse: Floats = half.T @ half
+    inverse[np.diag_indices(items)] -= 1
+    inverse /= -regularisation
+    return inverse
+
+
+def _by_items(liked: Rows, items: int, regularisation: float) -> Floats:
+    """P by inverting in place. O(sum of squared profile lengths + items^3)."""
     from scipy.linalg import lapack  # Slow to import, and planning a sweep does without.
 
     matrix = np.zeros((items, items))
