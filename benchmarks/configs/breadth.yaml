@@ -1,11 +1,18 @@
 # The base of every_attack.yaml, every_defence.yaml, every_measure.yaml and every_model.yaml.
+# These datasets are held out: profile on others.
 datasets:
-  small: {ratings: ml-latest-small/ratings.csv, attributes: ml-latest-small/movies.csv}
+  netflix: {ratings: netflix3m1k/netflix_3m1k.arff}
+  books:
+    ratings: LibraryThing/testset.tsv
+    min_item_ratings: 5
+    mapping: LibraryThing/mappingLinkedData.tsv
+    graph: [dbpedia/books.nt.gz, dbpedia/ontology.ttl]
+    second_hop_from: 1
   large:
     use: demo
-    generate: {users: 20000, items: 5000, ratings: 1000000, top_item: 0.4, top_user: 0.3, seed: 7}
+    generate: {users: 25000, items: 4000, ratings: 1000000, top_item: 0.25, top_user: 0.2, seed: 41}
 sweep:
-  datasets: [small, large]
+  datasets: [netflix, books, large]
   feature_types: [none]
   attacks: [average]
   sizes: [0.025]

@@ -1,6 +1,7 @@
 datasets:
   yahoo: {ratings: [yahoo_23MB/trainingset.tsv, yahoo_23MB/testset.tsv], clicks: all}
   small: {ratings: [ml-latest-small/ratings.csv], min_item_ratings: 5, clicks: all}
+  netflix: {ratings: [netflix3m1k/netflix_3m1k.arff], clicks: all}
 sweep:
   feature_types: [none]
   attacks: [bandwagon]

@@ -2,7 +2,8 @@
 
     python -m benchmarks.speed DATA --peers PYTHON [--parts NAME...]
 
-DATA holds the folders ml-100k, ml-latest-small, yahoo_23MB and dbpedia. Use an idle machine.
+DATA holds the folders ml-100k, ml-latest-small, netflix3m1k, yahoo_23MB, LibraryThing and dbpedia.
+Use an idle machine.
 """
 
 import argparse

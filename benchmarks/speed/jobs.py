@@ -47,30 +47,35 @@ def shillbench(folder, *arguments, **environment):
 
 
 def probed(folder, *arguments):
-    """The command's jobs, and its seconds."""
+    """The command's jobs, and its seconds.
+
+    Each job also gets an equal share of the time of the shells, the fork server and its clients.
+    """
     path = os.pathsep.join([str(HERE / "probe"), *filter(None, [os.getenv("PYTHONPATH")])])
     costs = Path(folder, "costs.jsonl")
     seconds = shillbench(folder, *arguments, PYTHONPATH=path, SHILLBENCH_COSTS=str(costs))
-    return pd.read_json(costs, lines=True, dtype=False), seconds
+    processes = pd.read_json(costs, lines=True, dtype=False)
+    jobs, shared = processes.query("rule != 'run'"), seconds.processor - processes["seconds"].sum()
+    return jobs.assign(seconds=jobs["seconds"] + shared / len(jobs)), seconds
 
 
 def read(config):
     return yaml.safe_load((CONFIGS / f"{config}.yaml").read_text())
 
 
-def run(args, *configs, dataset=None):
+def run(args, *configs, datasets=()):
     """Run files of benchmarks/configs, laid over each other, in an empty folder."""
     with tempfile.TemporaryDirectory() as folder:
         for entry in args.data.iterdir():
             Path(folder, entry.name).symlink_to(entry)
         files = [CONFIGS / f"{name}.yaml" for name in configs]
-        only = ["--config", f"sweep={{datasets: [{dataset}]}}"] if dataset else []
+        only = ["--config", f"sweep={{datasets: [{', '.join(datasets)}]}}"] if datasets else []
         jobs, seconds = probed(folder, "run", *files, "--cores", args.cores, *only)
         return Run(jobs, pd.read_parquet(Path(folder, "results", "times.parquet")), seconds)
 
 
-def run_compiled(args, *configs, dataset=None):
+def run_compiled(args, *configs, datasets=()):
     """Like `run`, and a second time if the first compiled any kernel."""
     cache = Path(os.environ["NUMBA_CACHE_DIR"])
-    before, first = set(cache.rglob("*")), run(args, *configs, dataset=dataset)
-    return first if set(cache.rglob("*")) == before else run(args, *configs, dataset=dataset)
+    before, first = set(cache.rglob("*")), run(args, *configs, datasets=datasets)
+    return first if set(cache.rglob("*")) == before else run(args, *configs, datasets=datasets)

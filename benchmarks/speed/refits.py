@@ -38,7 +38,7 @@ def rows(args, file):
     config = read(file)
     sweep = config["sweep"]
     for data, source in config["datasets"].items():
-        jobs = run_compiled(args, file, dataset=data).jobs
+        jobs = run_compiled(args, file, datasets=[data]).jobs
         source = source | {"ratings": [str(args.data / name) for name in source["ratings"]]}
         bench = Bench(source, targets=config["targets"], holdout=config["holdout"])
         dataset, fakes = bench.dataset, bench.forge(*sweep["attacks"], *sweep["sizes"]).profiles

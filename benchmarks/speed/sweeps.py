@@ -30,16 +30,16 @@ def cap(args):
 def components(args):
     tables = []
     for kind, rules in KINDS.items():
-        small, large = (
-            how(args, "breadth", f"every_{kind}", dataset=name).jobs
-            for name, how in {"small": run_compiled, "large": run}.items()
-        )
-        jobs = pd.concat([small, large]).query("rule in @rules")
+        configs = "breadth", f"every_{kind}"
+        small = run_compiled(args, *configs, datasets=["netflix", "books"]).jobs
+        jobs = pd.concat([small, run(args, *configs, datasets=["large"]).jobs])
+        jobs = jobs.query("rule in @rules")
         name = {"defence": "model", "measure": "feature_type"}.get(kind, kind)
         seconds = jobs.pivot_table("seconds", name, ["dataset", "rule"]).round(1)
         table = {
-            size: seconds[size].reindex(columns=rules).apply(_joined, axis=1)
-            for size in ("small", "large")
+            data: seconds[data].reindex(columns=rules).apply(_joined, axis=1)
+            for data in ("netflix", "books", "large")
+            if data in seconds
         }
         peaks = jobs.groupby(name)["peak_mb"].max().map("{:,.0f}".format)
         table |= {"Peak MB": peaks, **_margins(jobs.groupby(name))}
