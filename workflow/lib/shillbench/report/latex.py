@@ -1,9 +1,11 @@
 """Tables as LaTeX that fits a default article. Each names the packages that it needs."""
 
 import re
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
-from shillbench.report.latex_layout import GAP, TEXT_WIDTH, Placed, blocks, extent, spans
+from shillbench.report.latex_layout import GAP, TEXT_WIDTH, Field, Placed, blocks, extent, spans
 from shillbench.report.latex_text import escape, width, wrap
 from shillbench.report.printed import PrintedTable
 
@@ -89,7 +91,7 @@ def _block(table: PrintedTable, columns: list[Placed]) -> _Block:
     body: list[str] = []
     since_start = _KEPT_TOGETHER
     for at, line in enumerate(table.lines):
-        entries = [_entry(column, at) for column in columns]
+        entries = [_entry(own.fields[at], own.width, own.margin) for own in columns]
         tallest = max(map(len, entries))
         since_start = tallest + (0 if line.starts_group else since_start)
         if body and not line.starts_group and since_start <= _KEPT_TOGETHER:
@@ -114,21 +116,21 @@ def _spans(table: PrintedTable, columns: list[Placed]) -> tuple[list[str], int]:
     return [_row(titles), " ".join(rules)], tallest
 
 
-def _entry(column: Placed, at: int) -> list[str]:
+@cache
+def _entry(field: Field, points: float, margin: float) -> Sequence[str]:
     """Its lines. Every entry of a column leaves the same room for marks, so figures line up."""
-    field = column.fields[at]
-    lines = list(map(escape, wrap(field.text, (column.width - column.margin) / field.scale)))
+    lines = list(map(escape, wrap(field.text, (points - margin) / field.scale)))
     lines = [rf"\textbf{{{line}}}" for line in lines] if field.is_bold else lines
-    if column.margin:
+    if margin:
         small = f"^{{{escape(field.marks).replace('$', '')}}}" * bool(field.marks)
         small += rf"_{{\mbox{{\scriptsize{escape(field.spread)}}}}}" * bool(field.spread)
-        lines[-1] += rf"\makebox[{column.margin:.1f}pt][l]{{{small and f'${small}$'}}}"
+        lines[-1] += rf"\makebox[{margin:.1f}pt][l]{{{small and f'${small}$'}}}"
     # The rule has no width, and keeps the interval nearer to its own figure than to the next.
     under = rf"\scriptsize {escape(field.interval)}\rule[-5.5pt]{{0pt}}{{0pt}}"
     return lines + [under] * bool(field.interval)
 
 
-def _stacked(lines: list[str], anchor: str, side: str) -> str:
+def _stacked(lines: Sequence[str], anchor: str, side: str) -> str:
     if len(lines) == 1:
         return lines[0]
     return (

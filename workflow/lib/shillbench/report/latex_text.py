@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 from shillbench.report.wording import MINUS, MISSING
 
@@ -46,6 +47,7 @@ _WIDTHS = {
 _OTHER_WIDTH = 7.6
 
 
+@cache
 def escape(text: str) -> str:
     """ASCII that LaTeX prints as the text. A sign that pdflatex lacks becomes its code point."""
     # Two hyphens in a row would be set as a dash.
@@ -55,6 +57,7 @@ def escape(text: str) -> str:
     )
 
 
+@cache
 def width(text: str) -> float:
     """The most points that the text takes in a table."""
     return sum(_WIDTHS.get(sign, _OTHER_WIDTH) for sign in _printable(text))
