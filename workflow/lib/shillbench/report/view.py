@@ -1,6 +1,6 @@
 """The part of the results that one set of figures and tables shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +22,7 @@ class View:
     repeat_of: dict[str, str]
     feedback: str
     """ratings, counts or clicks."""
+    _selected: Tables = field(default_factory=dict, init=False)
 
     @property
     def name(self) -> str:
@@ -61,6 +62,11 @@ class View:
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         """Its rows of a table. `features` and `size` become labels, and `share` keeps the size."""
+        if name not in self._selected:
+            self._selected[name] = self._select(name)
+        return self._selected[name].copy(deep=False)
+
+    def _select(self, name: str) -> pd.DataFrame:
         rows = self.tables[name]
         rows = rows[rows["dataset"].map(self.repeat_of) == self.dataset]
         if "k" in rows:
