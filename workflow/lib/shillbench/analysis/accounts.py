@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from shillbench.analysis.comparisons import VARIANT
+from shillbench.analysis.outline import VARIANT
 
 _TARGET = ["dataset", "model", "target"]
 COLUMNS = [

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from shillbench.analysis.intervals import ALPHA
+from shillbench.analysis.outline import VARIANT
 from shillbench.analysis.statistics import Design, holm
 
-VARIANT = ["feature_type", "hop"]
 _AGAINST = ["against_feature_type", "against_hop"]
 _OBSERVATION = ["seed", "refit", "target"]
 

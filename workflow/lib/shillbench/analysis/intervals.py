@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from shillbench.analysis.outline import SAME
 from shillbench.core.arrays import Flags, Floats
 
 ALPHA = 0.05
-SAME = 1e-12
-"""Figures that differ by no more than this differ by rounding alone."""
 WEIGHT = 1 / 2
 """Of the added value, where a target has 1."""
 WEIGHT_AGAINST_INTENT = 1 / 4

@@ -10,12 +10,15 @@ if TYPE_CHECKING:
 
 Tables = dict[str, "pd.DataFrame"]
 
+SAME = 1e-12
+"""Figures that differ by no more than this differ by rounding alone."""
 SLIGHT = 0.01
 """A hit ratio or a lift below this is negligible."""
 REPORTED = -1
 """The `refit` of a row that enters the means. The rows of `seed_refits` count from 0."""
 
-PROFILE_SET = ["dataset", "feature_type", "hop", "attack", "size"]
+VARIANT = ["feature_type", "hop"]
+PROFILE_SET = ["dataset", *VARIANT, "attack", "size"]
 WILDCARDS = [*PROFILE_SET, "model"]
 
 TABLES = (

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from shillbench.analysis.intervals import RANGES, SAME, Sample, target_interval
-from shillbench.analysis.outline import REPORTED
+from shillbench.analysis.intervals import RANGES, Sample, target_interval
+from shillbench.analysis.outline import REPORTED, SAME
 from shillbench.analysis.variance import Variance, with_seeds
 from shillbench.core.arrays import Floats
 

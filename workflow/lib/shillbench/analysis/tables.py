@@ -4,16 +4,18 @@ import pandas as pd
 
 from shillbench.analysis import accounts, gather, worst_case
 from shillbench.analysis.accuracy import above_chance
-from shillbench.analysis.comparisons import (
-    VARIANT,
-    Pairs,
-    compare,
-    every_pair,
-    variant_questions,
-)
+from shillbench.analysis.comparisons import Pairs, compare, every_pair, variant_questions
 from shillbench.analysis.gather import DETECTION, POOL_NOTES
 from shillbench.analysis.noise import noise_floor
-from shillbench.analysis.outline import PROFILE_SET, REPORTED, SLIGHT, WILDCARDS, Outline, Tables
+from shillbench.analysis.outline import (
+    PROFILE_SET,
+    REPORTED,
+    SLIGHT,
+    VARIANT,
+    WILDCARDS,
+    Outline,
+    Tables,
+)
 from shillbench.analysis.statistics import Design
 from shillbench.evaluation import seeds
 from shillbench.evaluation.cell import REFERENCES

@@ -6,9 +6,7 @@ An attacker picks the best attack, so adding a weak one to a sweep must not lowe
 import numpy as np
 import pandas as pd
 
-from shillbench.analysis.comparisons import VARIANT
-from shillbench.analysis.intervals import SAME
-from shillbench.analysis.outline import REPORTED
+from shillbench.analysis.outline import REPORTED, SAME, VARIANT
 
 KEYS = ["dataset", "intent", "size", "model", "k"]
 _TARGET = [*KEYS, "seed", "refit", "target"]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from shillbench.analysis.intervals import SAME
+from shillbench.analysis.outline import SAME
 from shillbench.report import wording
 from shillbench.report.formats import accounts, figure, share, size
 from shillbench.report.listings import worst_cases

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from math import isnan
 
-from shillbench.analysis.intervals import SAME
-from shillbench.analysis.outline import REPORTED, SLIGHT
+from shillbench.analysis.outline import REPORTED, SAME, SLIGHT
 from shillbench.report import wording
 from shillbench.report.findings.study import CANNOT_TELL, Conclusion, Study, winner
 from shillbench.report.wording import estimate, named, number, percent

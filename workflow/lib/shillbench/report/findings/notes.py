@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from shillbench.analysis.intervals import SAME
-from shillbench.analysis.outline import PROFILE_SET, REPORTED
+from shillbench.analysis.outline import PROFILE_SET, REPORTED, SAME
 from shillbench.report.findings.limits import limit_notes
 from shillbench.report.findings.study import Study
 from shillbench.report.wording import counted, named, number, percent

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from shillbench.analysis.comparisons import VARIANT
+from shillbench.analysis.outline import VARIANT
 from shillbench.analysis.ranking import rank
 from shillbench.report import wording
 from shillbench.report.findings.study import CANNOT_TELL, Conclusion, Study, winner

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from shillbench.analysis import gather, worst_case
-from shillbench.analysis.intervals import SAME
-from shillbench.analysis.outline import SLIGHT, Outline, Tables
+from shillbench.analysis.outline import SAME, SLIGHT, Outline, Tables
 from shillbench.analysis.ranking import Ranking, rank
 from shillbench.analysis.statistics import Design
 from shillbench.analysis.tables import attacked, pool
