@@ -1,6 +1,7 @@
 """Fit a table to the page of a default article: wrap long names, and split it by columns."""
 
 import re
+from functools import cache
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ class Field(NamedTuple):
     """Set under the figure."""
 
     @classmethod
+    @cache
     def of(cls, entry: Entry, is_text: bool) -> "Field":
         if is_text:
             return cls(entry.text, entry.best)
