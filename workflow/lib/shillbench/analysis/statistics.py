@@ -114,8 +114,9 @@ class _Groups:
 
         The statistics are NaN for a group with too few units.
         """
-        found = self.units[column].agg(["count", "mean", "var", "min", "max"]).astype(np.float64)
-        sample = Sample(*found.where(found["count"] >= self.design.fewest).to_numpy().T)
+        units = self.units[column]
+        found = np.array([units.count(), units.mean(), units.var(), units.min(), units.max()])
+        sample = Sample(*np.where(found[0] >= self.design.fewest, found, np.nan))
         of_units = Variance(sample.variance / sample.size, sample.size - 1)
         if self.design.together:
             return sample, [of_units]

@@ -39,9 +39,8 @@ def with_seeds(
     A few repeats may happen to agree, so the refits count beside them, and so do the repeats alone
     with their few degrees of freedom. Rows have a `group`, which indexes `targets`.
     """
-    groups = range(len(targets.value))
     means = reported.groupby(["group", "seed"])[column].mean().groupby("group")
-    variance, count = means.agg(["var", "count"]).reindex(groups).fillna(0).to_numpy(np.float64).T
+    variance, count = np.array([means.var().fillna(0), means.count()], np.float64)
     repeats = Variance(variance / count.clip(1), (count - 1).clip(1))
     return [
         targets.plus(_of_training_seeds(refits, column, count)),
@@ -60,9 +59,10 @@ def _of_training_seeds(refits: pd.DataFrame, column: str, repeats: Floats) -> Va
     deviations = values - values.groupby(["group", "seed", "target"]).transform("mean")
     powers = pd.DataFrame({"count": 1.0, "sum": deviations, "squares": deviations**2})
     fits = powers.groupby(["group", "seed", "refit"]).sum()
-    left_out = (repeats[fits.index.get_level_values("group")] > 1) & (fits["count"] > 1)
-    products = fits["sum"] ** 2 - left_out * fits["squares"]
-    by_repeat = (products / fits["count"] / (fits["count"] - left_out)).groupby(["group", "seed"])
+    count, summed, squares = fits.to_numpy(np.float64).T
+    left_out = (repeats[fits.index.get_level_values("group")] > 1) & (count > 1)
+    products = (summed**2 - left_out * squares) / count / (count - left_out)
+    by_repeat = pd.Series(products, fits.index).groupby(["group", "seed"])
     sums = pd.DataFrame({"total": by_repeat.sum(), "freedom": by_repeat.size() - 1})
     found = sums.groupby("group").sum().reindex(range(len(repeats)), fill_value=0)
     total, freedom = found.to_numpy(np.float64).T
