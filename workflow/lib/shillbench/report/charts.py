@@ -4,16 +4,16 @@ import json
 from itertools import cycle
 from typing import Any, NamedTuple
 
-import altair as alt
 import pandas as pd
 
 Spec = dict[str, Any]
-"""A chart in Vega-Lite."""
+"""A chart in Vega-Lite, or a part of one."""
 
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888"]
 """Okabe and Ito's palette for colour-blind readers, with grey in place of its pale yellow."""
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right"]
 """One fewer than the colours, so that a reused colour has another shape."""
+_SCHEMA = "https://vega.github.io/schema/vega-lite/v6.4.1.json"
 _INK, _FAINT = "#1c2330", "#596273"
 _TICKS = ".6~r"
 _THEME = {
@@ -48,7 +48,7 @@ _THEME = {
         "offset": 14,
     },
 }
-_TIP: Any = {"expr": "datum.tip"}
+_TIP = {"expr": "datum.tip"}
 """The page gives each row a `tip`: the same text as in its table of the values."""
 
 
@@ -67,23 +67,23 @@ class Series(NamedTuple):
 
 def curves(rows: pd.DataFrame, panel: str, series: Series, title: str, zero: bool = True) -> Spec:
     """`value` against `share`, with a line for each of `series`."""
-    x = alt.X(
-        "share:Q",
+    x = _number(
+        "share",
         title="Fake users, as a share of genuine users",
         axis={"format": ".4~p", "labelFlush": False},
         scale={"padding": 10, "nice": False},
     )
-    base = alt.Chart().encode(x=x, color=_colour(rows, series))
-    y = alt.Y("value:Q", title=title, scale={"zero": zero})
+    y = _number("value", title=title, scale={"zero": zero})
+    encoding = {"x": x, "y": y, "color": _colour(rows, series)}
     # Whiskers at one size would hide each other, so each series is offset by a few pixels.
     names = series.scale(rows, COLOURS)["domain"]
     step = min(4, 16 / max(len(names), 1)) * bool(rows["low"].notna().any())
     place = f"indexof({json.dumps(names)}, datum.{series.column}) - {(len(names) - 1) / 2}"
-    offset: Any = {"expr": f"{step} * ({place})"}
+    offset = {"expr": f"{step} * ({place})"}
     layers = [
-        base.mark_line(strokeWidth=1.8, xOffset=offset).encode(y=y),
-        _whiskers(base, xOffset=offset).encode(y="start:Q", y2="end:Q"),
-        _points(base, rows, series, size=55, xOffset=offset).encode(y=y),
+        _layer("line", encoding, strokeWidth=1.8, xOffset=offset),
+        _whiskers(encoding, "y", xOffset=offset),
+        _points(encoding, rows, series, size=55, xOffset=offset),
     ]
     return _panels(layers, rows, panel, title, height=190)
 
@@ -91,51 +91,72 @@ def curves(rows: pd.DataFrame, panel: str, series: Series, title: str, zero: boo
 def bars(rows: pd.DataFrame, category: str, series: Series | None, title: str) -> Spec:
     """A bar for each `category`, and each of `series` if any, in a panel for each model."""
     order = list(rows[category].unique())
-    y = alt.Y(f"{category}:N", title=None, sort=order, axis={"ticks": False, "labelPadding": 6})
-    base = alt.Chart().encode(y=y)
+    y = _name(category, title=None, sort=order, axis={"ticks": False, "labelPadding": 6})
+    encoding = {"x": _number("value", title=title, stack=None), "y": y}
     if series:
-        offset = alt.YOffset(f"{series.column}:N", sort=series.names)
-        base = base.encode(yOffset=offset, color=_colour(rows, series))
-    x = alt.X("value:Q", title=title, stack=None)
+        offset = _name(series.column, sort=series.names)
+        encoding |= {"yOffset": offset, "color": _colour(rows, series)}
     layers = [
-        base.mark_bar(color=COLOURS[0], tooltip=_TIP).encode(x=x),
-        _whiskers(base).encode(x="start:Q", x2="end:Q", color=alt.value(_INK)),
+        _layer("bar", encoding, color=COLOURS[0], tooltip=_TIP),
+        _whiskers(encoding | {"color": {"value": _INK}}, "x"),
     ]
     return _panels(layers, rows, "model", title, height={"step": 12 if series else 20})
 
 
 def scatter(rows: pd.DataFrame, series: Series, title: str, ticks: str = _TICKS) -> Spec:
     """`value` against its `cost`, in a panel for each `measure` of cost."""
-    x = alt.X("cost:Q", title=None, scale={"zero": False, "padding": 16})
-    y = alt.Y("value:Q", title=title, axis={"format": ticks})
-    base = alt.Chart().encode(x=x, color=_colour(rows, series))
-    layers = [
-        _whiskers(base).encode(y="start:Q", y2="end:Q"),
-        _points(base, rows, series, size=110).encode(y=y),
-    ]
+    x = _number("cost", title=None, scale={"zero": False, "padding": 16})
+    y = _number("value", title=title, axis={"format": ticks})
+    encoding = {"x": x, "y": y, "color": _colour(rows, series)}
+    layers = [_whiskers(encoding, "y"), _points(encoding, rows, series, size=110)]
     spec = _panels(layers, rows, "measure", title, height=200)
     spec["resolve"]["scale"] = {"x": "independent"}
     return spec
 
 
-def _whiskers(base: Any, **style: Any) -> Any:
+def _whiskers(encoding: Spec, axis: str, **style: Any) -> Spec:
     """A missing interval has no length, since Vega warns of a layer with no rows."""
-    ends = {"start": "low", "end": "high"}
-    known = {new: f"isValid(datum.{old}) ? datum.{old} : datum.value" for new, old in ends.items()}
-    return base.transform_calculate(**known).mark_rule(strokeWidth=1.2, opacity=0.7, **style)
+    ends = [
+        {"calculate": f"isValid(datum.{old}) ? datum.{old} : datum.value", "as": new}
+        for new, old in (("start", "low"), ("end", "high"))
+    ]
+    encoding = encoding | {axis: _number("start"), f"{axis}2": {"field": "end"}}
+    return _layer("rule", encoding, strokeWidth=1.2, opacity=0.7, **style) | {"transform": ends}
 
 
-def _points(base: Any, rows: pd.DataFrame, series: Series, **style: Any) -> Any:
-    shape = alt.Shape(f"{series.column}:N", scale=series.scale(rows, SHAPES))
-    return base.mark_point(filled=True, opacity=1, tooltip=_TIP, **style).encode(shape=shape)
+def _points(encoding: Spec, rows: pd.DataFrame, series: Series, **style: Any) -> Spec:
+    encoding = encoding | {"shape": _name(series.column, scale=series.scale(rows, SHAPES))}
+    return _layer("point", encoding, filled=True, opacity=1, tooltip=_TIP, **style)
 
 
-def _colour(rows: pd.DataFrame, series: Series) -> Any:
-    return alt.Color(f"{series.column}:N", scale=series.scale(rows, COLOURS))
+def _colour(rows: pd.DataFrame, series: Series) -> Spec:
+    return _name(series.column, scale=series.scale(rows, COLOURS))
 
 
-def _panels(layers: list[Any], rows: pd.DataFrame, panel: str, title: str, height: Any) -> Spec:
-    facet = alt.Facet(f"{panel}:N", title=None, sort=list(rows[panel].unique()))
-    chart = alt.layer(*layers, data=alt.NamedData("rows"), width=230, height=height)
-    wrapped = chart.facet(facet, columns=3).resolve_axis(x="independent")
-    return {**wrapped.to_dict(validate=False), "config": _THEME, "usermeta": {"value": title}}
+def _panels(layers: list[Spec], rows: pd.DataFrame, panel: str, title: str, height: Any) -> Spec:
+    return {
+        "config": _THEME,
+        "data": {"name": "rows"},
+        "facet": _name(panel, title=None, sort=list(rows[panel].unique())),
+        "spec": {"layer": layers, "height": height, "width": 230},
+        "columns": 3,
+        "resolve": {"axis": {"x": "independent"}},
+        "$schema": _SCHEMA,
+        "usermeta": {"value": title},
+    }
+
+
+def _layer(mark: str, encoding: Spec, **style: Any) -> Spec:
+    return {"mark": {"type": mark, **_sorted(**style)}, "encoding": _sorted(**encoding)}
+
+
+def _number(column: str, **settings: Any) -> Spec:
+    return _sorted(field=column, type="quantitative", **settings)
+
+
+def _name(column: str, **settings: Any) -> Spec:
+    return _sorted(field=column, type="nominal", **settings)
+
+
+def _sorted(**settings: Any) -> Spec:
+    return dict(sorted(settings.items()))
