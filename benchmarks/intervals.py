@@ -10,8 +10,8 @@ import pandas as pd
 from scipy import stats
 
 from benchmarks.real_fits import arguments, cell
-from shillbench.analysis.intervals import SAME, Sample, dirichlet, limits_of
-from shillbench.analysis.outline import REPORTED
+from shillbench.analysis.intervals import Sample, dirichlet, limits_of
+from shillbench.analysis.outline import REPORTED, SAME
 from shillbench.analysis.statistics import Design
 
 TARGETS, DRAWS = 150, 4000

@@ -6,7 +6,6 @@ dependencies:
   - python=3.12
   - pip
   - pip:
-      - altair==6.4.0
       - filelock==4.7.0
       - implicit==0.7.3
       - jinja2==3.1.6

@@ -13,7 +13,7 @@ from shillbench.pipeline.syntax import syntax
 
 BOOKKEEPING = ("shillbench.pipeline.", "snakemake.")
 """These run jobs but compute nothing, so a change in them outdates no result."""
-_BACKENDS = {"numba": ["llvmlite"], "altair": ["vl_convert"], "pandas": ["pyarrow"]}
+_BACKENDS = {"numba": ["llvmlite"], "pandas": ["pyarrow"]}
 """Libraries that do another library's work without our importing them."""
 
 Signatures = dict[str, list[int] | None]

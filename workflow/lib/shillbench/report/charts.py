@@ -147,16 +147,12 @@ def _panels(layers: list[Spec], rows: pd.DataFrame, panel: str, title: str, heig
 
 
 def _layer(mark: str, encoding: Spec, **style: Any) -> Spec:
-    return {"mark": {"type": mark, **_sorted(**style)}, "encoding": _sorted(**encoding)}
+    return {"mark": {"type": mark, **style}, "encoding": encoding}
 
 
 def _number(column: str, **settings: Any) -> Spec:
-    return _sorted(field=column, type="quantitative", **settings)
+    return {"field": column, "type": "quantitative", **settings}
 
 
 def _name(column: str, **settings: Any) -> Spec:
-    return _sorted(field=column, type="nominal", **settings)
-
-
-def _sorted(**settings: Any) -> Spec:
-    return dict(sorted(settings.items()))
+    return {"field": column, "type": "nominal", **settings}
