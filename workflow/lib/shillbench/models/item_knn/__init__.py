@@ -29,10 +29,12 @@ class ItemKnn(KnnModel):
 class _ItemFit(KnnFit):
     def scores(self, users: Index) -> Floats:
         own, items, biases = self.own.take(users), len(self.known.items), self.biases
-        scores = np.empty((len(users), items))
-        baseline = biases.mean + biases.user[users]
-        sums = ColumnSums.of(len(users))
-        _score(self._similar, own.transposed(items), biases.item, baseline, self.k, sums, scores)
+        scores, baseline = np.empty((len(users), items)), biases.mean + biases.user[users]
+        is_long = np.diff(own.start) > self.k
+        short, long = (positions(len(users))[marked] for marked in (~is_long, is_long))
+        _score_short(self._similar, own, short, biases.item, baseline, scores)
+        by_item, sums = own.take(long).transposed(items), ColumnSums.of(len(long))
+        _score_long(self._similar, by_item, long, biases.item, baseline, self.k, sums, scores)
         return scores
 
     def answer(self, eval_set: EvaluationSet, targets: Index) -> Result:
@@ -71,22 +73,46 @@ def _nearest_first(by_item: Rows, items: Index, by_user: Rows) -> tuple[Counts, 
 
 
 @kernel
-def _score(
+def _score_short(
+    similar: Rows, own: Rows, users: Index, bias: Floats, baseline: Floats, scores: Floats
+) -> None:
+    """For users with at most k ratings: bias + sum s x residual / sum s, over all of them.
+
+    O(the neighbours of their rated items + users x items).
+    """
+    total, weight = np.zeros(len(bias)), np.zeros(len(bias))
+    for user in users:
+        for entry in range(own.start[user], own.start[user + 1]):
+            rated = own.column[entry]
+            residual = own.value[entry] - bias[rated]
+            for pair in range(np.uint64(similar.start[rated]), np.uint64(similar.start[rated + 1])):
+                other, s = np.uint32(similar.column[pair]), similar.value[pair]
+                total[other] += s * residual
+                weight[other] += s
+        row, own_baseline = scores[user], baseline[user]
+        for item in range(len(bias)):
+            row[item] = estimate(total[item], weight[item], bias[item], own_baseline)
+            total[item] = weight[item] = 0.0
+
+
+@kernel
+def _score_long(
     similar: Rows,
-    ratings: Rows,
+    by_item: Rows,
+    users: Index,
     bias: Floats,
-    user_baseline: Floats,
+    baseline: Floats,
     k: int,
     sums: ColumnSums,
     scores: Floats,
 ) -> None:
-    """Fill users x items with bias + sum s x residual / sum s, over the k nearest rated items.
+    """The same for any users, over their k nearest rated items. `by_item` has their ratings.
 
-    O(the users' ratings of each item's neighbours).
+    O(their ratings of each item's neighbours).
     """
-    for item in range(len(bias)):
+    for item in range(len(bias) if len(users) else 0):
         first, last = similar.start[item], similar.start[item + 1]
-        sum_columns(sums, similar.column[first:last], similar.value[first:last], ratings, bias, k)
-        for user, baseline in enumerate(user_baseline):
-            own = sums.column[user]
-            scores[user, item] = estimate(own.total, own.weight, bias[item], baseline)
+        sum_columns(sums, similar.column[first:last], similar.value[first:last], by_item, bias, k)
+        for place, user in enumerate(users):
+            own = sums.column[place]
+            scores[user, item] = estimate(own.total, own.weight, bias[item], baseline[user])

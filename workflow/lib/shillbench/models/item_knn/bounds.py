@@ -16,12 +16,12 @@ from shillbench.core.kernels import inline_kernel, kernel
 from shillbench.core.ranking import TargetRanks
 from shillbench.models.item_knn.tile import LANES, Bytes, Tile
 from shillbench.models.shared.knn import MARGIN
-from shillbench.models.shared.simd import Vector, as_bytes, as_singles, bits, load, store
+from shillbench.models.shared.simd import Vector, as_bytes, as_singles, bits, load, store, where
 
 ROW = (0,) * LANES
 BYTE = 255
 """The largest number that a byte holds."""
-HALVINGS = 6
+HALVINGS = 5
 """Bisection steps to bracket the k-th largest similarity."""
 ROUNDING = 2.0**-22
 """Four times the relative error of one operation in single precision."""
@@ -121,8 +121,8 @@ def _excess_of_nearest(
     for entry in range(np.uint64(own.start[user]), np.uint64(own.start[user + 1])):
         item = np.uint32(own.column[entry])
         s = load(ROW, tile, item)
-        term = (s * (sign * (own.value[entry] - bias[item]) - level) - pivot) * (s >= low)
-        bound += max(term, term * (s >= high))
+        term = s * (sign * (own.value[entry] - bias[item]) - level) - pivot
+        bound += max(where(s >= low, term), where(s >= high, term))
     return bound * sign
 
 

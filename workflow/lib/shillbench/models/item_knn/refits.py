@@ -14,7 +14,7 @@ from shillbench.core.kernels import inline_kernel, lean_kernel
 from shillbench.core.ranking import TargetRanks, count_above, count_item
 from shillbench.models.base import EvaluationSet, Result
 from shillbench.models.item_knn.bounds import Thresholds, compare
-from shillbench.models.item_knn.tile import LANES, Tile, add_fakes, load, restore
+from shillbench.models.item_knn.tile import LANES, Tile, add_fakes, fill, restore
 from shillbench.models.shared.knn import MARGIN, KnnFit, Refitted
 from shillbench.models.shared.neighbours import Candidates, estimate, top_k_sums
 from shillbench.models.shared.simd import count_bits
@@ -68,12 +68,12 @@ def refit_results(
         refits.append(
             Refit(int(targets[0]), by_fake.transposed(items), by_fake, thresholds, *outputs)
         )
-        load(tile, targets, known.by_item, known.by_user)
+        fill(tile, targets, known.by_item, known.by_user)
         _score_target(query, tile, targets, refits[-1])
 
     order, seen = np.argsort(-fit.biases.item).astype(np.int32), eval_set.seen.transposed(items)
     for lanes in np.split(order, range(LANES, items, LANES)):
-        load(tile, lanes, known.by_item, known.by_user)
+        fill(tile, lanes, known.by_item, known.by_user)
         raters = seen.take(lanes)
         query.seen[:] = 0
         np.bitwise_or.at(query.seen, raters.column, np.int64(1) << raters.row())

@@ -13,11 +13,13 @@ from shillbench.core.arrays import Counts, Flags, Floats, Index, Rows, Singles
 from shillbench.core.kernels import lean_kernel
 from shillbench.models.shared.pearson import (
     MOMENTS,
+    PAIR,
     accumulate,
     clear_moments,
     coefficient,
     keep_if,
 )
+from shillbench.models.shared.simd import load, store
 from shillbench.models.shared.vectors import padded
 
 LANES = 64
@@ -35,12 +37,13 @@ class Tile(NamedTuple):
     """Room for some of those rows as bytes."""
     bias: Singles
     sums: Floats
-    """Pearson's sums over the genuine ratings, set for the first `corated_count` of `corated`."""
+    """Pearson's sums over the genuine ratings, valid where `is_corated`."""
     corated: Index
     corated_count: Counts
     is_corated: Flags
     """Lanes x items. Unlike `sums`, it fits in the cache."""
-    fake_sums: Floats
+    new_sums: Floats
+    """Room for one lane's sums, all 0 between uses."""
     changed: Index
     """The items whose similarity `add_fakes` changed. `changed_from` has the old values."""
     changed_from: Floats
@@ -60,7 +63,7 @@ class Tile(NamedTuple):
             corated=listing(),
             corated_count=np.zeros(LANES, np.int64),
             is_corated=np.zeros((LANES, items), np.bool_),
-            fake_sums=np.zeros((items, MOMENTS)),
+            new_sums=np.zeros((items, MOMENTS)),
             changed=listing(),
             changed_from=np.empty((LANES, items)),
             changed_count=np.zeros(LANES, np.int64),
@@ -68,18 +71,18 @@ class Tile(NamedTuple):
 
 
 @lean_kernel
-def load(tile: Tile, items: Index, by_item: Rows, by_user: Rows) -> None:
+def fill(tile: Tile, items: Index, by_item: Rows, by_user: Rows) -> None:
     """Replace the tile's items, with their similarities in the genuine ratings.
 
     O(the profiles of the users who rated those items).
     """
+    sums = tile.new_sums
     for lane in range(LANES):
-        sums, corated = tile.sums[lane], tile.corated[lane]
+        corated = tile.corated[lane]
         for place in range(tile.corated_count[lane]):
             other = np.uint32(corated[place])
             tile.similarity[lane, other] = tile.single[other, lane] = 0
             tile.is_corated[lane, other] = False
-            clear_moments(sums, other)
         count = (
             accumulate(by_item, np.int64(items[lane]), by_user, sums, corated)
             if lane < len(items)
@@ -90,12 +93,14 @@ def load(tile: Tile, items: Index, by_item: Rows, by_user: Rows) -> None:
             other = np.uint32(corated[place])
             tile.similarity[lane, other] = tile.single[other, lane] = coefficient(sums, other)
             tile.is_corated[lane, other] = True
+            store(load(PAIR, sums, other), tile.sums[lane], other)
+            clear_moments(sums, other)
 
 
 @lean_kernel
 def add_fakes(tile: Tile, items: Index, by_item: Rows, by_fake: Rows) -> None:
     """Update the similarities with fake ratings. O(profiles of the fakes who rated the items)."""
-    sums = tile.fake_sums
+    sums = tile.new_sums
     for lane in range(len(items)):
         changed = tile.changed[lane]
         count = accumulate(by_item, np.int64(items[lane]), by_fake, sums, changed)
@@ -107,8 +112,8 @@ def add_fakes(tile: Tile, items: Index, by_item: Rows, by_fake: Rows) -> None:
         tile.changed_count[lane] = kept
         for place in range(tile.changed_count[lane]):
             other = np.uint32(changed[place])
-            for moment in range(MOMENTS):
-                sums[other, moment] += tile.sums[lane, other, moment]
+            genuine = load(PAIR, tile.sums[lane], other) * np.float64(tile.is_corated[lane, other])
+            store(load(PAIR, sums, other) + genuine, sums, other)
             tile.changed_from[lane, place] = tile.similarity[lane, other]
             tile.similarity[lane, other] = tile.single[other, lane] = coefficient(sums, other)
             clear_moments(sums, other)

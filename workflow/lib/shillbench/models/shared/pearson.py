@@ -4,6 +4,7 @@ import numpy as np
 
 from shillbench.core.arrays import Floats, Index, Int, Rows
 from shillbench.core.kernels import inline_kernel, kernel, lean_kernel
+from shillbench.models.shared.simd import load, store, vector_of
 
 FLAT = 1e-12
 """A variance or covariance below this share of its terms is rounding error, and counts as 0."""
@@ -11,6 +12,7 @@ ROUNDING = 2.0**-50
 """An upper bound on the relative error that each term adds to a sum."""
 MOMENTS = 6
 """The sums kept for a pair of rows x and y: n, Sx, Sxx, Sy, Syy, Sxy."""
+PAIR = (0,) * MOMENTS
 
 Workspace = tuple[Floats, Index, Floats, Index]
 
@@ -29,20 +31,16 @@ def accumulate(rows: Rows, row: Int, columns: Rows, sums: Floats, found: Index) 
     Those rows are written to `found`, and their number is returned. `sums` must be all zero. O(the
     summed lengths of the row's columns).
     """
-    count = np.uint64(0)
+    count, square = np.uint64(0), vector_of((0.0, 0.0, 0.0, 0.0, 1.0, 0.0))
     for entry in range(rows.start[row], rows.start[row + 1]):
         column, x = rows.column[entry], rows.value[entry]
+        constant = vector_of((1.0, x, x * x, 0.0, 0.0, 0.0))
+        linear = vector_of((0.0, 0.0, 0.0, 1.0, 0.0, x))
         for cell in range(np.uint64(columns.start[column]), np.uint64(columns.start[column + 1])):
             other, y = np.uint32(columns.column[cell]), columns.value[cell]
-            n = sums[other, 0]
             found[count] = other
-            count += np.uint64(n == 0)
-            sums[other, 0] = n + 1
-            sums[other, 1] += x
-            sums[other, 2] += x * x
-            sums[other, 3] += y
-            sums[other, 4] += y * y
-            sums[other, 5] += x * y
+            count += np.uint64(sums[other, 0] == 0)
+            store(load(PAIR, sums, other) + (constant + y * (linear + y * square)), sums, other)
     return int(np.int64(count))
 
 
@@ -65,8 +63,7 @@ def coefficient(sums: Floats, other: Int) -> float:
 
 @inline_kernel
 def clear_moments(sums: Floats, other: Int) -> None:
-    for moment in range(MOMENTS):
-        sums[other, moment] = 0.0
+    store(vector_of((0.0, 0.0, 0.0, 0.0, 0.0, 0.0)), sums, other)
 
 
 @inline_kernel
@@ -76,8 +73,7 @@ def keep_if(has_r: bool, other: Int, sums: Floats, found: Index, kept: np.uint64
     Most pairs share one column and so have no r. A branch on that would be unpredictable. O(1).
     """
     found[kept] = other
-    for moment in range(MOMENTS):
-        sums[other, moment] *= has_r
+    store(load(PAIR, sums, other) * np.float64(has_r), sums, other)
     return kept + np.uint64(has_r)
 
 

@@ -104,6 +104,21 @@ def load(_: Any, length: Any, matrix: Any, row: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def vector_of(_: Any, numbers: Any) -> Any:
+    """A tuple of floats as a vector."""
+    vector = _Vector(numbers.dtype, len(numbers))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = context.get_value_type(vector)(None)
+        for place in range(vector.length):
+            number = builder.extract_value(arguments[0], place)
+            result = builder.insert_element(result, number, _INT(place))
+        return result
+
+    return vector(numbers), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def store(_: Any, vector: Any, matrix: Any, row: Any) -> Any:
     """matrix[row] = vector"""
 
@@ -133,6 +148,17 @@ def as_bytes(_: Any, vector: Any) -> Any:
 def as_singles(_: Any, vector: Any) -> Any:
     """Bytes as float32."""
     return _conversion(vector, types.float32, ir.IRBuilder.uitofp)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def where(_: Any, condition: Any, vector: Any) -> Any:
+    """The vector's elements where a comparison holds, and 0 elsewhere."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        zero = arguments[0].type(None)
+        return builder.select(builder.fcmp_ordered("!=", arguments[0], zero), arguments[1], zero)
+
+    return vector(vector, vector), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
