@@ -23,8 +23,7 @@ from shillbench.pipeline import fork_client, process
 
 PRELOADED = (
     "numpy.random",
-    "snakemake.iocontainers",
-    "snakemake.logging",
+    "snakemake.script",
     "shillbench.attacks.shared.forge",
     "shillbench.attacks.shared.stored",
     "shillbench.config.recipe",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shillbench.core.arrays import Floats, positions
+from shillbench.core.arrays import Floats, grouping, positions
 from shillbench.core.storage import Coded, read_coded, write_parquet
 from shillbench.data.dataset import Dataset, Intent
 from shillbench.data.profiles import Profiles
@@ -40,9 +40,10 @@ def read_profiles(path: Path | str, dataset: Dataset, intent: Intent) -> list[Pr
     target, user, item = columns["target"], columns["user"], columns["item"]
     numbers = np.array([name.rpartition("_")[2] for name in user.values], np.int32)[user.codes]
     items = dataset.train.item_positions(item.values.tolist())[item.codes]
-    groups = (
-        np.flatnonzero((target.values == label)[target.codes]) for label in _labels(dataset, intent)
-    )
+    place = {label: place for place, label in enumerate(_labels(dataset, intent))}
+    injection = np.array([place[label] for label in target.values], np.int32)[target.codes]
+    ends = np.cumsum(np.bincount(injection, minlength=len(place)))
+    groups = np.split(grouping(injection, len(place)), ends[:-1])
     count = int(numbers.max(initial=-1)) + 1
     every = Profiles(count, numbers, items, columns["rating"], columns.get("timestamp"))
     return [every.where(rows) for rows in groups]
