@@ -1,5 +1,5 @@
 # The base of every_attack.yaml, every_defence.yaml, every_measure.yaml and every_model.yaml.
-# These datasets are held out: profile on others.
+# No code was tuned for speed on these datasets. Keep it so.
 datasets:
   netflix: {ratings: netflix3m1k/netflix_3m1k.arff}
   books:

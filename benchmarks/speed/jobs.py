@@ -46,14 +46,16 @@ def shillbench(folder, *arguments, **environment):
     return Seconds(perf_counter() - began, used() - before)
 
 
-def probed(folder, *arguments):
+def probed(folder, *arguments, forked=True):
     """The command's jobs, and its seconds.
 
     Each job also gets an equal share of the time of the shells, the fork server and its clients.
+    A forked job seems smaller than on a cluster, so memory is measured without `forked`.
     """
     path = os.pathsep.join([str(HERE / "probe"), *filter(None, [os.getenv("PYTHONPATH")])])
     costs = Path(folder, "costs.jsonl")
-    seconds = shillbench(folder, *arguments, PYTHONPATH=path, SHILLBENCH_COSTS=str(costs))
+    probe = {"SHILLBENCH_COSTS": str(costs), "SHILLBENCH_AS_ON_A_CLUSTER": "" if forked else "1"}
+    seconds = shillbench(folder, *arguments, PYTHONPATH=path, **probe)
     processes = pd.read_json(costs, lines=True, dtype=False)
     jobs, shared = processes.query("rule != 'run'"), seconds.processor - processes["seconds"].sum()
     return jobs.assign(seconds=jobs["seconds"] + shared / len(jobs)), seconds
@@ -63,19 +65,19 @@ def read(config):
     return yaml.safe_load((CONFIGS / f"{config}.yaml").read_text())
 
 
-def run(args, *configs, datasets=()):
+def run(args, *configs, datasets=(), forked=True):
     """Run files of benchmarks/configs, laid over each other, in an empty folder."""
     with tempfile.TemporaryDirectory() as folder:
         for entry in args.data.iterdir():
             Path(folder, entry.name).symlink_to(entry)
         files = [CONFIGS / f"{name}.yaml" for name in configs]
         only = ["--config", f"sweep={{datasets: [{', '.join(datasets)}]}}"] if datasets else []
-        jobs, seconds = probed(folder, "run", *files, "--cores", args.cores, *only)
+        jobs, seconds = probed(folder, "run", *files, "--cores", args.cores, *only, forked=forked)
         return Run(jobs, pd.read_parquet(Path(folder, "results", "times.parquet")), seconds)
 
 
-def run_compiled(args, *configs, datasets=()):
+def run_compiled(args, *configs, **options):
     """Like `run`, and a second time if the first compiled any kernel."""
     cache = Path(os.environ["NUMBA_CACHE_DIR"])
-    before, first = set(cache.rglob("*")), run(args, *configs, datasets=datasets)
-    return first if set(cache.rglob("*")) == before else run(args, *configs, datasets=datasets)
+    before, first = set(cache.rglob("*")), run(args, *configs, **options)
+    return first if set(cache.rglob("*")) == before else run(args, *configs, **options)

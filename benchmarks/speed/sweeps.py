@@ -31,8 +31,8 @@ def components(args):
     tables = []
     for kind, rules in KINDS.items():
         configs = "breadth", f"every_{kind}"
-        small = run_compiled(args, *configs, datasets=["netflix", "books"]).jobs
-        jobs = pd.concat([small, run(args, *configs, datasets=["large"]).jobs])
+        small = run_compiled(args, *configs, datasets=["netflix", "books"], forked=False).jobs
+        jobs = pd.concat([small, run(args, *configs, datasets=["large"], forked=False).jobs])
         jobs = jobs.query("rule in @rules")
         name = {"defence": "model", "measure": "feature_type"}.get(kind, kind)
         seconds = jobs.pivot_table("seconds", name, ["dataset", "rule"]).round(1)
@@ -48,7 +48,7 @@ def components(args):
 
 
 def clicks(args):
-    jobs = [run(args, "clicks").jobs]
+    jobs = [run(args, "clicks", forked=False).jobs]
     for name, source in read("clicks")["datasets"].items():
         with tempfile.TemporaryDirectory() as folder:
             Demo(**source["generate"]).write(folder)
@@ -58,7 +58,7 @@ def clicks(args):
 
 
 def ratings(args):
-    return _stages(run(args, "five_million").jobs)
+    return _stages(run(args, "five_million", forked=False).jobs)
 
 
 def grid(args):

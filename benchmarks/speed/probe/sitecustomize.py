@@ -12,6 +12,8 @@ run_path = runpy.run_path
 
 def run_forked(*arguments):
     """A job that the fork server runs calls no exit handlers."""
+    if os.getenv("SHILLBENCH_AS_ON_A_CLUSTER"):
+        sys.exit(sys.modules["shillbench.pipeline.fork_client"].NEEDS_NEW_PROCESS)
     record_job(run_path(*arguments)["snakemake"])
 
 
