@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from shillbench.pipeline.fork_client import KILLED, NEEDS_NEW_PROCESS
+from shillbench.pipeline.fork_client import NEEDS_NEW_PROCESS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Jobs are forked only on Linux.")
 
@@ -90,7 +90,9 @@ os.left = True
     assert run(words, tmp_path, code) == (0, ["True True café False", "True True  False"], "")
 
 
-@pytest.mark.parametrize(("ending", "status"), [("sys.exit(3)", 3), ("os.abort()", KILLED)])
+@pytest.mark.parametrize(
+    ("ending", "status"), [("sys.exit(3)", 3), ("os.kill(os.getpid(), 15)", -15)]
+)
 def test_a_job_that_fails_or_dies_is_run_once_and_gives_its_status(words, tmp_path, ending, status):
     assert run(words, tmp_path, f"note(forked)\n{ending}") == (status, ["True"], "")
 
@@ -108,6 +110,34 @@ def test_a_job_that_needs_a_new_process_or_the_terminal_gets_it(
 ):
     found, notes, said = run(words, tmp_path, f"note(forked)\n{ending}")
     assert (found, notes) == (status, ["True", "False"]) and message in said
+
+
+def first_note(folder):
+    wait_until(lambda: (folder / "notes").exists() and (folder / "notes").read_text())
+    return (folder / "notes").read_text()
+
+
+def test_killing_the_client_ends_its_job_and_no_other(words, tmp_path):
+    (tmp_path / "other").mkdir()
+    waiting = "note(os.getpid())\nwhile os.path.exists(__file__): time.sleep(0.02)"
+    with start(words, tmp_path, waiting) as client:
+        job = psutil.Process(int(first_note(tmp_path)))
+        with start(words, tmp_path / "other", waiting) as other:
+            first_note(tmp_path / "other")
+            client.terminate()
+            wait_until(lambda: not job.is_running())
+            (tmp_path / "other/script.py").unlink()
+    assert other.returncode == 0
+
+
+def test_if_the_server_is_killed_a_job_runs_again_once_its_first_process_has_ended(tmp_path):
+    code = "note(forked)\ntime.sleep(forked / 2)\nnote('ended')"
+    with serving(tmp_path) as (main, words), start(words, tmp_path, code) as client:
+        first_note(tmp_path)
+        psutil.Process(main.pid).children()[0].kill()
+        client.wait()
+    assert (tmp_path / "notes").read_text().split() == ["True", "ended", "False", "ended"]
+    assert client.returncode == 0 and not Path(words[-1]).parent.exists()
 
 
 def test_without_a_server_a_job_starts_as_usual(words, tmp_path):
@@ -136,7 +166,7 @@ finally:
     note("cleaned up")
 """
     with serving(tmp_path) as (main, words), start(words, tmp_path, code):
-        wait_until(lambda: (tmp_path / "notes").exists() and (tmp_path / "notes").read_text())
+        first_note(tmp_path)
         os.killpg(main.pid, signal.SIGINT)
         main.wait()
         assert (tmp_path / "notes").read_text() == "began\ncleaned up\n"

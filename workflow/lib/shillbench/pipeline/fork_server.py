@@ -14,9 +14,10 @@ import socket
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from importlib import import_module
-from select import select
-from socketserver import ForkingMixIn, StreamRequestHandler, UnixStreamServer
+from multiprocessing.connection import wait
+from multiprocessing.context import ForkProcess
 from typing import IO, cast
 
 from shillbench.pipeline import fork_client, process
@@ -36,8 +37,9 @@ PRELOADED = (
 
 def start() -> list[str]:
     """Start a server that ends with this process. Returns the words to put before a command."""
-    address = os.path.join(tempfile.mkdtemp(prefix="shillbench-"), "socket")  # Ours alone to open.
-    watched, held = os.pipe()
+    folder = tempfile.mkdtemp(prefix="shillbench-")  # No other user can open it.
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    address, (watched, held) = os.path.join(folder, "socket"), os.pipe()
     server = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, address, str(watched)],
         env=os.environ | process.thread_variables(1),
@@ -55,15 +57,26 @@ def start() -> list[str]:
 
 def serve(address: str, pipe: int) -> None:
     """Fork for each request until the pipe's other end is closed, and then wait for the jobs."""
+    jobs: dict[socket.socket, ForkProcess] = {}
     try:
-        with _Server(address, _Job) as server:
+        with socket.create_server(address, family=socket.AF_UNIX, backlog=socket.SOMAXCONN) as own:
             os.dup2(2, 1)  # The end of standard output says that the socket is listening.
             _preload()
-            while pipe not in select([pipe, server.fileno()], [], [])[0]:
-                server.handle_request()
-                server.service_actions()
+            while True:
+                ready = wait([pipe, own, *jobs, *(job.sentinel for job in jobs.values())])
+                if pipe in ready:
+                    return
+                for client, job in list(jobs.items()):
+                    if client in ready:  # It sends nothing more, so it has been killed.
+                        job.kill()
+                    if client in ready or job.sentinel in ready:
+                        _answer(client, jobs.pop(client))
+                if own in ready:
+                    jobs |= _accept(own)
     finally:
-        shutil.rmtree(os.path.dirname(address))
+        for client, job in jobs.items():
+            _answer(client, job)
+        shutil.rmtree(os.path.dirname(address), ignore_errors=True)  # The run may have been killed.
 
 
 def _preload() -> None:
@@ -81,31 +94,36 @@ def _preload() -> None:
     gc.freeze()
 
 
-class _Server(ForkingMixIn, UnixStreamServer):
-    request_queue_size = max_children = socket.SOMAXCONN  # Snakemake limits the jobs.
+def _accept(server: socket.socket) -> dict[socket.socket, ForkProcess]:
+    """The next client and its job, unless it has ended before its request did."""
+    client = server.accept()[0]
+    try:
+        with client.makefile("rb") as request:
+            script, environment = marshal.load(request)
+    except EOFError:
+        return {}
+    job = ForkProcess(target=_run, args=(server, script, environment))
+    job.start()
+    return {client: job}
 
 
-class _Job(StreamRequestHandler):
-    server: _Server
-
-    def handle(self) -> None:
-        """In the forked process: run the client's script in the client's environment."""
-        self.server.socket.close()
-        script, environment = marshal.load(self.rfile)
-        os.environ.clear()
-        os.environ.update(environment)
-        self.wfile.write(bytes([_exit_status(script)]))
+def _answer(client: socket.socket, job: ForkProcess) -> None:
+    job.join()
+    with client, suppress(OSError):
+        client.sendall(str(job.exitcode).encode())
 
 
-def _exit_status(script: str) -> int:
+def _run(server: socket.socket, script: str, environment: dict[str, str]) -> None:
     """A forked job prints only to its log. If it fails elsewhere, a new process shows why."""
+    server.close()
+    os.environ.clear()
+    os.environ.update(environment)
     try:
         runpy.run_path(script, {"is_forked": True}, "__main__")
     except SystemExit as end:
-        return end.code if isinstance(end.code, int) else fork_client.NEEDS_NEW_PROCESS
+        sys.exit(end.code if isinstance(end.code, int) else fork_client.NEEDS_NEW_PROCESS)
     except Exception:
-        return fork_client.NEEDS_NEW_PROCESS
-    return 0
+        sys.exit(fork_client.NEEDS_NEW_PROCESS)
 
 
 if __name__ == "__main__":
