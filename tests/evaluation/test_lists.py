@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 from shillbench.analysis.accuracy import above_chance
+from shillbench.core.arrays import Rows
 from shillbench.core.errors import InputError
+from shillbench.core.ranking import rank_targets
 from shillbench.data.prepare import prepare
 from shillbench.data.settings import Targets
 from shillbench.defences.rdma import Rdma
@@ -104,3 +106,9 @@ def test_one_random_order_for_everyone_seldom_passes_for_better_than_chance():
     assert above_chance(pd.concat(clean(Shuffled(), seed) for seed in range(60))).sum() <= 2
     popular = clean(MostPopular(), 0)
     assert above_chance(popular).all() and popular["ndcg_before"][0] == popular["ndcg_popular"][0]
+
+
+def test_a_target_of_infinite_score_takes_one_place():
+    no_ratings = Rows(np.zeros(2, np.int64), np.empty(0, np.int32), np.empty(0))
+    ranks = rank_targets(np.array([[-np.inf, 0.0, 1.0]]), no_ratings, np.int32([0]), 3)
+    assert (ranks.above.item(), ranks.tied.item()) == (2, 1)

@@ -107,7 +107,7 @@ def test_it_ends_where_a_general_optimiser_does(seed, share):
 def test_the_tilt_s_gain_slope_and_curvature_match_their_definitions(count):
     rng = np.random.default_rng(count)
     side = sides(Chiron(), random_ratings(0, density=0.6, levels=range(count)))[0]
-    levels, graph, x = side.levels, side.graph, rng.dirichlet(np.ones(count), len(side.counts))
+    levels, graph, x = side.length, side.graph, rng.dirichlet(np.ones(count), len(side.counts))
     tilt = rng.normal(size=count)
     tilted, gain = chiron_solver._tilted(levels, x, tilt)
     assert tilted == pytest.approx(softmax(np.log(x) + tilt, axis=1))

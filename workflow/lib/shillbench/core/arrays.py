@@ -1,7 +1,7 @@
 """The array types that pass between modules."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,9 @@ Ids = NDArray[np.str_]
 """Users or items as their files name them."""
 Keys = NDArray[np.uint64]
 """Hashes of ids, from which random draws are derived."""
+
+LINE_BYTES = 64
+"""Of a cache line."""
 
 
 class Rows(NamedTuple):
@@ -71,6 +74,14 @@ def stacked(parts: Sequence[Rows]) -> Rows:
 def positions(count: int) -> Index:
     """0, 1, ... count - 1."""
     return np.arange(count, dtype=np.int32)
+
+
+def aligned_zeros(rows: int, width: int, dtype: type[np.generic]) -> NDArray[Any]:
+    """A matrix that starts at a cache line, for kernels that load its rows as SIMD vectors."""
+    size = rows * width * np.dtype(dtype).itemsize
+    buffer = np.zeros(size + LINE_BYTES, np.uint8)
+    skip = -buffer.ctypes.data % LINE_BYTES
+    return buffer[skip : skip + size].view(dtype).reshape(rows, width)
 
 
 def starts(lengths: NDArray[np.integer]) -> Counts:

@@ -124,5 +124,5 @@ def _count(scores: Floats, seen: Rows, targets: Index, depth: int, ranks: Target
                 above, through = above + higher, through + not_lower
                 if above >= depth:
                     break
-            ranks.tied[user, t] = through - above
+            ranks.tied[user, t] = max(through - above, 1)  # An infinite score ties with nothing.
             count_above(ranks, user, t, above, depth)

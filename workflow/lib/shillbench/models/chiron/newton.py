@@ -32,19 +32,20 @@ class Side(NamedTuple):
         return cls(rated, counts.reshape(-1, levels).astype(np.float64), graph)
 
     @property
-    def levels(self) -> Length:
+    def length(self) -> Length:
+        """Of a row as a SIMD vector: the number of levels."""
         return (0,) * int(self.counts.shape[1])
 
 
 def newton_step(side: Side, own: Floats, others: Floats) -> Floats:
     """`own` (Q or P) after one step on each row, with `others` (P or Q) fixed."""
     own = own.copy()
-    _step_rows(side.levels, side, own, others)
+    _step_rows(side.length, side, own, others)
     return own
 
 
 @vector_kernel
-def _step_rows(levels: Length, side: Side, own: Floats, others: Floats) -> None:
+def _step_rows(length: Length, side: Side, own: Floats, others: Floats) -> None:
     """A damped Newton step for each row x in turn. O((ratings + edges) x levels).
 
     Let b be the sum of y / (x . y) over the n rows y that x is rated with. With level counts c,
@@ -57,16 +58,16 @@ def _step_rows(levels: Length, side: Side, own: Floats, others: Floats) -> None:
     """
     rated, counts, graph = side
     for row in range(len(own)):
-        x, n = load(levels, own, row), rated.start[row + 1] - rated.start[row]
+        x, n = load(length, own, row), rated.start[row + 1] - rated.start[row]
         gradient, near, degree = 0 * x, 0 * x, 0.0
         for entry in range(np.uint64(rated.start[row]), np.uint64(rated.start[row + 1])):
-            y = load(levels, others, rated.column[entry])
+            y = load(length, others, rated.column[entry])
             gradient += y * (1 / total(x * y))
         for edge in range(np.uint64(graph.start[row]), np.uint64(graph.start[row + 1])):
             degree += graph.value[edge]
-            near += graph.value[edge] * load(levels, own, graph.column[edge])
+            near += graph.value[edge] * load(length, own, graph.column[edge])
         # In relative changes of x the curvature is diag(curve) - n e e', with e = b x / n.
-        weight, e = load(levels, counts, row) + 1 / len(levels), gradient * x / max(n, 1)
+        weight, e = load(length, counts, row) + 1 / len(length), gradient * x / max(n, 1)
         slope = weight - n * e + 2 * x * (near - degree * x)
         inverse = 1 / (max(weight, n * e + x) + 2 * degree * x * x)
         ee, ex, xx = total(e * e * inverse), total(e * x * inverse), total(x * x * inverse)

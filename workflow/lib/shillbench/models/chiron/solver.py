@@ -30,10 +30,10 @@ class State(NamedTuple):
 
     @classmethod
     def at(cls, users: Side, items: Side, q: Floats, p: Floats) -> "State":
-        objective = -_log_normalisers(users.levels, users.rated, q, p)
+        objective = -_log_normalisers(users.length, users.rated, q, p)
         for side, x in (users, q), (items, p):
             objective += np.vdot(side.counts + 1 / x.shape[1], np.log(x))
-            objective -= _penalty(side.levels, side.graph, x)[0]
+            objective -= _penalty(side.length, side.graph, x)[0]
         return cls(q, p, float(objective))
 
 
@@ -97,15 +97,15 @@ def _balanced(
     A tilt changes no rating's probability, so only the prior and the penalties determine it, and
     alternating updates alone would need dozens of rounds to converge along it.
     """
-    levels = users.levels
-    penalty_q, slope_q = _penalty(levels, users.graph, q)
-    penalty_p, slope_p = _penalty(levels, items.graph, p)
+    length = users.length
+    penalty_q, slope_q = _penalty(length, users.graph, q)
+    penalty_p, slope_p = _penalty(length, items.graph, p)
     # A tilt of all levels alike does nothing. Adding 1 to the curvature rules it out.
     step = np.asarray(np.linalg.solve(curvature + 1, slope_q - slope_p), np.float64)
     step /= max(1.0, np.abs(step).max())
     for _ in range(HALVINGS):
-        (new_q, gain_q), (new_p, gain_p) = _tilted(levels, q, step), _tilted(levels, p, -step)
-        penalty = _penalty(levels, users.graph, new_q)[0] + _penalty(levels, items.graph, new_p)[0]
+        (new_q, gain_q), (new_p, gain_p) = _tilted(length, q, step), _tilted(length, p, -step)
+        penalty = _penalty(length, users.graph, new_q)[0] + _penalty(length, items.graph, new_p)[0]
         if gain_q + gain_p >= penalty - (penalty_q + penalty_p):
             return new_q, new_p
         step /= 2
@@ -113,34 +113,34 @@ def _balanced(
 
 
 @vector_kernel
-def _tilted(levels: Length, rows: Floats, tilt: Floats) -> tuple[Floats, float]:
+def _tilted(length: Length, rows: Floats, tilt: Floats) -> tuple[Floats, float]:
     """Each row x as x exp(t) / (x . exp(t)), and what the log prior gains. O(rows x levels)."""
-    tilted, factors, gain = np.empty(rows.shape), np.empty(len(levels)), 0.0
-    for k in range(len(levels)):  # Array functions would import much of numba in every job.
-        factors[k], gain = np.exp(tilt[k]), gain + len(rows) * tilt[k] / len(levels)
+    tilted, factors, gain = np.empty(rows.shape), np.empty(len(length)), 0.0
+    for k in range(len(length)):  # Array functions would import much of numba in every job.
+        factors[k], gain = np.exp(tilt[k]), gain + len(rows) * tilt[k] / len(length)
     for row in range(len(rows)):
-        x = load(levels, rows, row) * load(levels, factors, 0)
+        x = load(length, rows, row) * load(length, factors, 0)
         store(x / total(x), tilted, row)
         gain -= np.log(total(x))
     return tilted, gain
 
 
 @vector_kernel
-def _penalty(levels: Length, graph: Rows, rows: Floats) -> tuple[float, Floats]:
+def _penalty(length: Length, graph: Rows, rows: Floats) -> tuple[float, Floats]:
     """The graph penalty of Q (or P), and the gradient in the tilt of the log prior minus it.
 
     With r = x sum w (x - y) over a row x's neighbours y, they are the sums over the rows of sum(r)
     and of 1/K - x - 2 (r - sum(r) x). O(edges x levels).
     """
-    penalty, slope = 0.0, np.zeros(len(levels))
+    penalty, slope = 0.0, np.zeros(len(length))
     for row in range(len(rows)):
-        x = load(levels, rows, row)
+        x = load(length, rows, row)
         r = 0 * x
         for edge in range(np.uint64(graph.start[row]), np.uint64(graph.start[row + 1])):
-            r += graph.value[edge] * (x - load(levels, rows, graph.column[edge]))
+            r += graph.value[edge] * (x - load(length, rows, graph.column[edge]))
         r *= x
         penalty += total(r)
-        store(load(levels, slope, 0) + (1 / len(levels) - x - 2 * (r - total(r) * x)), slope, 0)
+        store(load(length, slope, 0) + (1 / len(length) - x - 2 * (r - total(r) * x)), slope, 0)
     return penalty, slope
 
 
@@ -151,32 +151,32 @@ def _curvature(side: Side, rows: Floats) -> Floats:
     neighbours y. Off the diagonal the total is the symmetric part of -sum x u', with the u of
     `_curvature_factors`. The diagonal follows, because each row of the Hessian sums to 0.
     """
-    cross = rows.T @ _curvature_factors(side.levels, side.graph, rows)
+    cross = rows.T @ _curvature_factors(side.length, side.graph, rows)
     cross = (cross + cross.T) / 2
     return np.asarray(np.diag(cross.sum(axis=0)) - cross)
 
 
 @vector_kernel
-def _curvature_factors(levels: Length, graph: Rows, rows: Floats) -> Floats:
+def _curvature_factors(length: Length, graph: Rows, rows: Floats) -> Floats:
     """For each row x, u = x + 2 sum w (2 x (x - y) - (x . x) x + (x . y) y). O(edges x levels)."""
     factors = np.empty(rows.shape)
     for row in range(len(rows)):
-        x = u = load(levels, rows, row)
+        x = u = load(length, rows, row)
         for edge in range(np.uint64(graph.start[row]), np.uint64(graph.start[row + 1])):
-            y = load(levels, rows, graph.column[edge])
+            y = load(length, rows, graph.column[edge])
             u += 2 * graph.value[edge] * (2 * x * (x - y) - total(x * x) * x + total(x * y) * y)
         store(u, factors, row)
     return factors
 
 
 @vector_kernel
-def _log_normalisers(levels: Length, rated: Rows, q: Floats, p: Floats) -> float:
+def _log_normalisers(length: Length, rated: Rows, q: Floats, p: Floats) -> float:
     """The sum of log(q . p) over the ratings. O(ratings x levels)."""
     logs, product = 0.0, 1.0
     for user in range(len(q)):
-        x = load(levels, q, user)
+        x = load(length, q, user)
         for entry in range(np.uint64(rated.start[user]), np.uint64(rated.start[user + 1])):
-            product *= total(x * load(levels, p, rated.column[entry]))
+            product *= total(x * load(length, p, rated.column[entry]))
             if product < 1e-200:  # Take one logarithm for hundreds of ratings.
                 logs, product = logs + np.log(product), 1.0
     return logs + float(np.log(product))

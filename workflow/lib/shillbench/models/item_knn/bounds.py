@@ -19,6 +19,7 @@ from shillbench.models.shared.knn import MARGIN
 from shillbench.models.shared.simd import Vector, as_bytes, as_singles, bits, load, store, where
 
 ROW = (0,) * LANES
+"""The `Length` of a row of the tile."""
 BYTE = 255
 """The largest number that a byte holds."""
 HALVINGS = 5

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shillbench.core.arrays import Counts, Flags, Floats, Index, Rows, Singles
+from shillbench.core.arrays import Counts, Flags, Floats, Index, Rows, Singles, aligned_zeros
 from shillbench.core.kernels import lean_kernel
 from shillbench.models.shared.pearson import (
     MOMENTS,
@@ -20,9 +20,9 @@ from shillbench.models.shared.pearson import (
     keep_if,
 )
 from shillbench.models.shared.simd import load, store
-from shillbench.models.shared.vectors import padded
 
 LANES = 64
+"""A tile's items: one for each bit of an integer."""
 Bytes = NDArray[np.uint8]
 
 
@@ -36,6 +36,7 @@ class Tile(NamedTuple):
     coarse: Bytes
     """Room for some of those rows as bytes."""
     bias: Singles
+    """Each lane's item bias after the current injection."""
     sums: Floats
     """Pearson's sums over the genuine ratings, valid where `is_corated`."""
     corated: Index
@@ -56,8 +57,8 @@ class Tile(NamedTuple):
 
         return cls(
             similarity=np.zeros((LANES, items)),
-            single=padded(np.zeros((items, LANES), np.float32), LANES),
-            coarse=padded(np.zeros((items, LANES // 4), np.float32), LANES // 4).view(np.uint8),
+            single=aligned_zeros(items, LANES, np.float32),
+            coarse=aligned_zeros(items, LANES, np.uint8),
             bias=np.zeros(LANES, np.float32),
             sums=np.zeros((LANES, items, MOMENTS)),
             corated=listing(),

@@ -34,7 +34,7 @@ class ColumnSums(NamedTuple):
     filled: Index
     """The columns that the current group of tied neighbours fills."""
     tied: NDArray[Any]
-    """In those columns, the sum and the number of that group's residuals."""
+    """In those columns, that group's own sums, with 1 in place of s."""
 
     @classmethod
     def of(cls, columns: int) -> "ColumnSums":

@@ -13,6 +13,7 @@ ROUNDING = 2.0**-50
 MOMENTS = 6
 """The sums kept for a pair of rows x and y: n, Sx, Sxx, Sy, Syy, Sxy."""
 PAIR = (0,) * MOMENTS
+"""Their `Length` as a vector."""
 
 Workspace = tuple[Floats, Index, Floats, Index]
 
@@ -34,6 +35,7 @@ def accumulate(rows: Rows, row: Int, columns: Rows, sums: Floats, found: Index) 
     count, square = np.uint64(0), vector_of((0.0, 0.0, 0.0, 0.0, 1.0, 0.0))
     for entry in range(rows.start[row], rows.start[row + 1]):
         column, x = rows.column[entry], rows.value[entry]
+        # A pair adds (1, x, x^2, y, y^2, x y), which is a polynomial in y.
         constant = vector_of((1.0, x, x * x, 0.0, 0.0, 0.0))
         linear = vector_of((0.0, 0.0, 0.0, 1.0, 0.0, x))
         for cell in range(np.uint64(columns.start[column]), np.uint64(columns.start[column + 1])):

@@ -7,10 +7,8 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from shillbench.core.arrays import Int
+from shillbench.core.arrays import LINE_BYTES, Int
 from shillbench.core.kernels import inline_kernel
-
-LINE_BYTES = 64
 
 
 @inline_kernel

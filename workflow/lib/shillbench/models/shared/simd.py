@@ -94,7 +94,7 @@ def _call(builder: Any, name: str, *arguments: Any, **options: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def load(_: Any, length: Any, matrix: Any, row: Any) -> Any:
-    """matrix[row], unchecked. A one-dimensional array counts as row 0."""
+    """matrix[row], if that exists and has the `length`. A one-dimensional array is row 0."""
     vector = _Vector(matrix.dtype, len(length))
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -1,7 +1,8 @@
 """SIMD row operations for factor models, as numba intrinsics on vectors of eight floats.
 
 For rows of about a hundred numbers, an auto-vectorised loop spends a third of its time on checks
-and remainders. These are fully unrolled, and add in the same order on every processor.
+and remainders. These are fully unrolled and, unlike those of simd.py, add in the same order on
+every processor.
 
 Each takes `(vectors, p, u, q, i)` for the rows p[u] and q[i], where `p` and `q` are the addresses
 (`.ctypes.data`) of two `padded` matrices. `vectors` is a tuple with one element per eight columns,
@@ -17,7 +18,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from shillbench.core.arrays import Singles
+from shillbench.core.arrays import Singles, aligned_zeros
 
 WIDTH = 8
 
@@ -27,10 +28,7 @@ _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 def padded(matrix: NDArray[np.floating], multiple: int = WIDTH) -> Singles:
     """A float32 copy, zero-padded to whole vectors and aligned so that none spans cache lines."""
-    rows, width = len(matrix), -(-matrix.shape[1] // multiple) * multiple
-    buffer = np.zeros(rows * width + multiple, np.float32)
-    skip = -(buffer.ctypes.data // buffer.itemsize) % multiple
-    copy = buffer[skip : skip + rows * width].reshape(rows, width)
+    copy = aligned_zeros(len(matrix), -(-matrix.shape[1] // multiple) * multiple, np.float32)
     copy[:, : matrix.shape[1]] = matrix
     return copy
 
