@@ -50,6 +50,14 @@ def test_ease_is_its_closed_form_with_far_fewer_users_than_items(users, regulari
     np.testing.assert_allclose(ours, plain_ease(ratings, regularisation).table, atol=1e-10, rtol=0)
 
 
+def test_ease_with_no_added_users_is_the_clean_fit(capfd):
+    ratings = random_ratings(0, users=40, items=30)
+    clean = Ease().fit(ratings, 0)
+    same = clean.with_users(liked_by(random_fakes(0, ratings, 0, 0), ratings))
+    np.testing.assert_array_equal(all_scores(same, ratings), all_scores(clean, ratings))
+    assert capfd.readouterr() == ("", "")  # BLAS prints its complaints.
+
+
 def experiment(seed):
     """Few to many fakes, some of whom dislike the target, on sparse to dense ratings."""
     rng = np.random.default_rng(seed)

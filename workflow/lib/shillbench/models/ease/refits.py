@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shillbench.core.arrays import Flags, Floats, Index, Rows, positions, stacked
-from shillbench.core.kernels import kernel, vector_kernel
+from shillbench.core.kernels import kernel, lean_kernel, vector_kernel
 from shillbench.core.ranking import TIE, TargetRanks, competes, count_item, rank_targets
 from shillbench.models.base import BLOCK_SCORES, EvaluationSet, Result
 from shillbench.models.ease.fit import EaseFit
@@ -140,7 +140,7 @@ def _score(change: Change, block: Block, user: int, item: int, clean: float) -> 
     return float(total + clean * change.scale[item])
 
 
-@kernel
+@lean_kernel
 def _update(pairs: Rows, change: Change, block: Block, scores: Floats) -> None:
     """The new scores of unrated pairs, whose values are the clean ones. O(pairs x added users)."""
     for user in block.rows:

@@ -57,12 +57,13 @@ def low_rank_update(inverse: Floats, liked: Rows, sign: int = 1) -> Floats:
     By Woodbury's identity U U' = P Y' (I + sign Y P Y')^-1 Y P, for their clicks Y.
     O((clicks + users^2) x items).
     """
-    from scipy.linalg import solve_triangular
+    from scipy.linalg import blas, solve_triangular
 
     products = np.ascontiguousarray(summed(liked, inverse).T)
     identity = np.eye(products.shape[1])
     factor = np.linalg.cholesky(identity + sign * summed(liked, products))
-    return np.asarray(products @ solve_triangular(factor, identity, lower=True).T)
+    inverted = solve_triangular(factor, identity, lower=True)
+    return np.asarray(blas.dtrmm(1.0, inverted, products.T, lower=True, overwrite_b=True).T)
 
 
 @lean_kernel

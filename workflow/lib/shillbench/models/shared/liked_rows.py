@@ -6,7 +6,7 @@ Only the columns count: these models read no value, so each positive weighs 1.
 import numpy as np
 
 from shillbench.core.arrays import Floats, Rows, starts
-from shillbench.core.kernels import kernel
+from shillbench.core.kernels import lean_kernel
 from shillbench.data.profiles import Profiles
 from shillbench.data.ratings import Ratings
 
@@ -18,10 +18,16 @@ def liked_by(fakes: Profiles, clean: Ratings) -> Rows:
     return Rows(starts(lengths), fakes.item[liked], fakes.value[liked])
 
 
-@kernel
 def summed(liked: Rows, table: Floats) -> Floats:
     """X @ table, for the 0/1 matrix X of `liked`. O(entries x the table's columns)."""
     total = np.zeros((len(liked.start) - 1, table.shape[1]))
+    _add_rows(liked, table, total)
+    return total
+
+
+@lean_kernel
+def _add_rows(liked: Rows, table: Floats, total: Floats) -> None:
+    """Add X @ table to `total`. Reference counts on its views would cost a third of the time."""
     for user in range(len(total)):
         own = total[user]
         items = liked.column[liked.start[user] : liked.start[user + 1]]
@@ -34,4 +40,3 @@ def summed(liked: Rows, table: Floats) -> Floats:
             row = table[item]
             for column in range(len(own)):
                 own[column] += row[column]
-    return total
