@@ -46,8 +46,9 @@ def rows(args, file):
         for name in sweep["models"]:
             model = built_in(Model)[name]()
             in_a_cell(model, dataset, injections[:1])  # Compiles or loads the kernels.
+            repeats = [in_a_cell(model, dataset, injections) for _ in range(3)]
             ours = {
-                "In a cell": in_a_cell(model, dataset, injections),
+                "In a cell": np.median(repeats),
                 "Through the command": through_the_command(jobs, name, model, len(fakes)),
             }
             for reference, seconds in references(name, dataset, fakes[0], args.peers):
