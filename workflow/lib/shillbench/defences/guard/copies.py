@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shillbench.core.arrays import Counts, Flags, Floats, Index, Rows
-from shillbench.core.kernels import kernel
+from shillbench.core.arrays import Counts, Flags, Floats, Index, Int, Rows
+from shillbench.core.kernels import inline_kernel, kernel
 from shillbench.data.ratings import Ratings
 from shillbench.defences.shared.rings import MIN_RING_SIZE, Ring, Search, evidence, votes
+from shillbench.models.shared.simd import count_bits
 
 RATINGS_PER_CHANGE = 10
 """A copy may differ in one of this many ratings, so a shorter profile is never a copy."""
@@ -17,6 +18,8 @@ MAX_LENGTH_RATIO = 2
 """A close copy has at least 1 / this of its original's length."""
 MAX_SKIPPED = 2
 """How many times the search for an original goes on past what may be another copy of it."""
+WORDS = 8
+"""Of 64 bits, in a profile's signature."""
 
 
 def copy_searches(ratings: Ratings) -> Iterator[Search]:
@@ -96,12 +99,12 @@ def _originals(by_user: Rows, by_item: Rows) -> tuple[Index, Flags]:
     The closest user may be another copy of the same original, and then has the target too. So if
     the copy is close, a user who lacks the same ratings and more is taken instead.
     """
-    length = np.diff(by_user.start)
+    length, signatures = np.diff(by_user.start), _signatures(by_user)
     original, differs = np.full(len(length), -1, np.int32), np.zeros(len(by_user.column), np.bool_)
     for user in range(len(length)):
         least = 0
         for _ in range(1 + MAX_SKIPPED):
-            other = _closest(by_user, by_item, user, least, differs)
+            other = _closest(by_user, by_item, signatures, user, least, differs)
             if other < 0:
                 break
             original[user] = other
@@ -112,11 +115,32 @@ def _originals(by_user: Rows, by_item: Rows) -> tuple[Index, Flags]:
 
 
 @kernel
-def _closest(by_user: Rows, by_item: Rows, user: int, least: int, differs: Flags) -> int:
+def _signatures(by_user: Rows) -> Counts:
+    """For each user, a bit for each of their items, which many items share. O(ratings)."""
+    signatures = np.zeros((len(by_user.start) - 1, WORDS), np.int64)
+    for user in range(len(signatures)):
+        for item in by_user.column[by_user.start[user] : by_user.start[user + 1]]:
+            signatures[user, item // 64 % WORDS] |= 1 << item % 64
+    return signatures
+
+
+@inline_kernel
+def _fewest_lacking(signatures: Counts, user: int, other: Int) -> int:
+    """A lower bound on how many of the user's items the other lacks. O(1)."""
+    count = 0
+    for word in range(WORDS):
+        count += count_bits(signatures[user, word] & ~signatures[other, word])
+    return count
+
+
+@kernel
+def _closest(
+    by_user: Rows, by_item: Rows, signatures: Counts, user: int, least: int, differs: Flags
+) -> int:
     """Who lacks the fewest of the user's ratings, but `least` or more and all in `differs`, or -1.
 
     The candidates are those who gave one of the user's two rarest items the same rating. At most
-    O(profile x MAX_ITEM_RATINGS), and far less since a comparison stops early.
+    O(profile x MAX_ITEM_RATINGS), and far less since the signatures rule out most candidates.
     """
     closest, allowed = -1, (by_user.start[user + 1] - by_user.start[user]) // RATINGS_PER_CHANGE
     if allowed == 0:
@@ -127,6 +151,8 @@ def _closest(by_user: Rows, by_item: Rows, user: int, least: int, differs: Flags
         item = by_user.column[entry]
         for vote in range(by_item.start[item], by_item.start[item + 1]):
             other = by_item.column[vote]
+            if _fewest_lacking(signatures, user, other) > allowed:
+                continue
             if least <= allowed and other != user and by_item.value[vote] == by_user.value[entry]:
                 count = _compare(by_user, user, other, allowed, differs, False)
                 if least <= count <= allowed:
