@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shillbench.core.arrays import Floats, grouping, positions
+from shillbench.core.arrays import Floats, grouping, positions, starts
 from shillbench.core.storage import Coded, read_coded, write_parquet
 from shillbench.data.dataset import Dataset, Intent
 from shillbench.data.profiles import Profiles
@@ -42,8 +42,8 @@ def read_profiles(path: Path | str, dataset: Dataset, intent: Intent) -> list[Pr
     items = dataset.train.item_positions(item.values.tolist())[item.codes]
     place = {label: place for place, label in enumerate(_labels(dataset, intent))}
     injection = np.array([place[label] for label in target.values], np.int32)[target.codes]
-    ends = np.cumsum(np.bincount(injection, minlength=len(place)))
-    groups = np.split(grouping(injection, len(place)), ends[:-1])
+    start = starts(np.bincount(injection, minlength=len(place)))
+    groups = np.split(grouping(injection, len(place)), start[1:-1])
     count = int(numbers.max(initial=-1)) + 1
     every = Profiles(count, numbers, items, columns["rating"], columns.get("timestamp"))
     return [every.where(rows) for rows in groups]

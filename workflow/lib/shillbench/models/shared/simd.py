@@ -1,7 +1,7 @@
 """A row of a matrix as one SIMD vector, which a kernel keeps in registers.
 
 In a kernel, `+ - * /` and `max` apply to these vectors as to numpy arrays, element by element, but
-allocate nothing. `>` and `>=` give 1 or 0 in each element. Loops over short arrays keep their sums
+allocate nothing. `>=` gives 1 or 0 in each element. Loops over short arrays keep their sums
 in memory, and take several times as long.
 """
 
@@ -67,7 +67,6 @@ for _name, _emit in {
     _define(getattr(operator, _name), *_emit)
     _define(getattr(operator, f"i{_name}"), *_emit)
 _define(max, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
-_define(operator.gt, lambda b, x, y: _ones_where(b, b.fcmp_ordered(">", x, y), x.type))
 _define(
     operator.ge,
     lambda b, x, y: _ones_where(b, b.fcmp_ordered(">=", x, y), x.type),
